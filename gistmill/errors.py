@@ -1,0 +1,35 @@
+"""The two kinds of trouble: one document's, and the set-up's."""
+
+
+class GistmillError(Exception):
+    """Trouble that the user can mend. Its message is shown without a traceback."""
+
+
+class DocumentError(GistmillError):
+    """One document cannot be summarized; the others are unaffected.
+
+    The message gives the cause and any remedy. Whoever knows the file's name adds it.
+    """
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(code, message)
+        self.code = code
+        self.message = message
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class SetupError(GistmillError):
+    """An option, a model or the store is wrong, so no document can go on."""
+
+
+class ModelError(SetupError):
+    """The generator cannot be loaded."""
+
+    def __init__(self, model: str, cause: object) -> None:
+        reason = str(cause).strip().partition("\n")[0].rstrip(".")
+        super().__init__(
+            f"cannot load the model {model}: {reason}. "
+            "To summarize without a model, use --mode extractive."
+        )

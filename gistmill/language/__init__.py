@@ -1,0 +1,1 @@
+"""What depends on the language: detection, words, sentences and section roles."""
