@@ -1,0 +1,188 @@
+"""From styled paragraphs to an outline: the title, and the headings that only their look shows."""
+
+from collections import Counter
+from itertools import takewhile
+
+import regex
+
+from gistmill.document import Note, Role
+from gistmill.language.roles import heading_role, is_stock_heading
+from gistmill.language.words import fold, one_line, tokens
+from gistmill.outline import Block, Kind, Outline
+from gistmill.readers.paragraphs import TITLE_LEVEL, Paragraph, Style
+from gistmill.readers.text import heading_level
+
+_BELOW_STATED_LEVELS = 20
+_LONGEST_HEADING = 200  # characters
+_TITLE_PAGE_PARAGRAPHS = 30
+_NUMBER = regex.compile(r"\d{1,2}(?:\.\d{1,2})*(?=[.)-]?\s)")
+_DIVISION = regex.compile(
+    r"(?i)(?:chapter|part|section)\s+(?:\d+|[IVXLC]+|one)\b|(?:الفصل|الباب)\s|(?:1|1\.0|I)[.)]?\s"
+)
+_CAPTION = regex.compile(r"(?i)(?:figure|fig\.|table|(?:ال)?(?:شكل|جدول))\s*\(?\d")
+_KEYWORDS = regex.compile(r"(?i)(?:key ?words|index terms|الكلمات المفتاحية)\s*[:—–]")
+
+
+def build_outline(
+    paragraphs: list[Paragraph],
+    title: str | None = None,
+    fallback_title: str | None = None,
+    notes: list[Note] | None = None,
+) -> Outline:
+    """`title` outranks what the text shows; `fallback_title` serves where it shows none."""
+    body = _body_style(paragraphs)
+    for paragraph in paragraphs:
+        _correct_kind(paragraph, body)
+    _mark_headings(paragraphs, body)
+    title = _take_title(paragraphs, one_line(title or ""), body)
+    _set_byline_aside(paragraphs)
+    blocks = _blocks(paragraphs)
+    return Outline(blocks, title or one_line(fallback_title or "") or None, notes=notes or [])
+
+
+def _body_style(paragraphs: list[Paragraph]) -> Style:
+    looks = Counter[tuple[float, bool, bool]]()
+    for p in paragraphs:
+        if p.is_prose:
+            weight = len(p.text) * (10 if p.ends_sentence else 1)
+            looks[p.style.size, p.style.bold, p.style.monospaced] += weight
+    size, bold, monospaced = max(looks, key=looks.__getitem__, default=(0, False, False))
+    return Style(size=size, bold=bold, monospaced=monospaced)
+
+
+def _correct_kind(paragraph: Paragraph, body: Style) -> None:
+    style, length = paragraph.style, len(paragraph.text)
+    if style.kind is Kind.HEADING:
+        # A heading style is often borrowed for a standfirst, or left on by mistake.
+        if length > 2 * _LONGEST_HEADING or (length > 150 and paragraph.text.endswith(".")):
+            paragraph.style = style._replace(kind=Kind.PROSE)
+    elif (style.monospaced and not body.monospaced) or _KEYWORDS.match(paragraph.text):
+        paragraph.style = style.aside()
+
+
+def _mark_headings(paragraphs: list[Paragraph], body: Style) -> None:
+    stated = [p.style.level for p in paragraphs if p.style.kind is Kind.HEADING and p.style.level]
+    prominent = [p for p in paragraphs if p.is_prose and _stands_out(p, body)]
+    ranks = sorted({_prominence(p) for p in prominent})
+    levels = {rank: level for level, rank in enumerate(ranks, _BELOW_STATED_LEVELS)}
+    found = {id(p): levels[_prominence(p)] for p in prominent}
+    is_plain = len(stated) + len(prominent) < 2
+    headings_since_prose = None
+    for p in reversed(paragraphs):
+        if not p.is_prose:
+            continue
+        level = found.get(id(p))
+        if not level and len(p.text) < _LONGEST_HEADING and not p.style.listed:
+            if is_plain and (depth := heading_level(p.text)):
+                level = _BELOW_STATED_LEVELS + len(ranks) + depth
+            elif len(p.text) < 40 and _opens_back_matter(p):
+                level = _BELOW_STATED_LEVELS
+        # A heading has prose soon after it; many short lines in a row are a list.
+        if level and headings_since_prose is not None and headings_since_prose < 4:
+            p.style = p.style.heading(level)
+            headings_since_prose += 1
+        elif not level:
+            headings_since_prose = 0
+
+
+def _opens_back_matter(line: Paragraph) -> bool:
+    role = Role.OTHER if line.ends_sentence else heading_role(line.text)
+    return role in (Role.REFERENCES, Role.ACKNOWLEDGEMENTS)
+
+
+def _stands_out(paragraph: Paragraph, body: Style) -> bool:
+    text, style = paragraph.text, paragraph.style
+    if len(text) > _LONGEST_HEADING or _CAPTION.match(text) or not any(map(str.isalpha, text)):
+        return False
+    words = len(text.split())
+    if text.endswith((".", ",", "،", ";")) and not (_NUMBER.match(text) and words < 6):
+        return False
+    if body.size and style.size >= 1.12 * body.size:
+        return True
+    return style.bold and not body.bold and style.size >= 0.9 * body.size and words <= 16
+
+
+def _prominence(paragraph: Paragraph) -> tuple[float, int]:
+    number = _NUMBER.match(paragraph.text)
+    return -paragraph.style.size, number[0].count(".") if number else 0
+
+
+def _take_title(paragraphs: list[Paragraph], stated: str, body: Style) -> str:
+    opening = paragraphs[:_TITLE_PAGE_PARAGRAPHS]
+    styled = [p for p in paragraphs if p.style[:2] == (Kind.HEADING, TITLE_LEVEL)]
+    if stated:
+        words = tokens(fold(stated))
+        shown = [p for p in opening if len(p.text) < 1000 and tokens(fold(p.text)) == words][:1]
+        if not shown:
+            shown = [Paragraph(stated, Style())]
+            paragraphs[:0] = shown
+    elif styled and styled[0] in opening:
+        start = paragraphs.index(styled[0])
+        shown = list(takewhile(lambda p: p.style == styled[0].style, opening[start:]))
+    else:
+        shown = _lone_top_heading(paragraphs, body)
+    for paragraph in shown:
+        paragraph.style = paragraph.style.aside()
+    return stated or " ".join(paragraph.text for paragraph in shown)
+
+
+def _lone_top_heading(paragraphs: list[Paragraph], body: Style) -> list[Paragraph]:
+    opening = list(takewhile(lambda p: not _is_body(p), paragraphs[:_TITLE_PAGE_PARAGRAPHS]))
+    candidates = [p for p in opening if p.style.kind is Kind.HEADING or _is_larger(p, body)]
+    if not candidates:
+        return []
+    top = max(candidates, key=lambda p: p.style.size)
+    if _DIVISION.match(top.text) or is_stock_heading(top.text) or top.text.endswith(":"):
+        return []
+    rivals = [p for p in paragraphs if p.style.kind is Kind.HEADING and p is not top]
+    if top.style.level >= _BELOW_STATED_LEVELS or top.is_prose:
+        # The first line of all is the title even if the headings look the same.
+        is_title = top is paragraphs[0] or all(p.style.size < top.style.size for p in rivals)
+    else:
+        is_title = all(p.style.level > top.style.level for p in rivals) or (
+            len(opening) > 1 and top is opening[0] and opening[1].style[:2] == top.style[:2]
+        )
+    return [top] if is_title else []
+
+
+def _is_larger(paragraph: Paragraph, body: Style) -> bool:
+    return paragraph.is_prose and paragraph.style.size > body.size and _stands_out(paragraph, body)
+
+
+def _is_body(paragraph: Paragraph) -> bool:
+    return paragraph.is_prose and paragraph.ends_sentence and len(paragraph.text) > 80
+
+
+def _set_byline_aside(paragraphs: list[Paragraph]) -> None:
+    """Authors, affiliations and dates are the lines that are not sentences before the first one."""
+    lines: list[Paragraph] = []
+    for paragraph in paragraphs[:_TITLE_PAGE_PARAGRAPHS]:
+        if not paragraph.is_prose:
+            continue
+        words = [word for word in tokens(paragraph.text[:2000]) if word.isalpha()]
+        names = sum(word[0].isupper() for word in words) > 0.7 * len(words) > 5
+        is_fragment = len(words) < 10 and not paragraph.ends_sentence and paragraph.text[-1] != ":"
+        if paragraph.style.listed or not (names or is_fragment):
+            for line in lines if paragraph.ends_sentence else ():
+                line.style = line.style.aside()
+            return
+        lines.append(paragraph)
+
+
+def _blocks(paragraphs: list[Paragraph]) -> list[Block]:
+    """An abstract gets a heading if it has none, and so does text that would run on from it."""
+    blocks: list[Block] = []
+    in_abstract = False
+    levels = [p.style.level for p in paragraphs if p.style.kind is Kind.HEADING]
+    top = min(levels, default=1)
+    for paragraph in paragraphs:
+        kind, level = paragraph.style.kind, paragraph.style.level
+        if kind is not Kind.ASIDE and paragraph.style.abstract != in_abstract:
+            in_abstract = not in_abstract
+            if kind is Kind.HEADING:
+                level = top
+            elif not (blocks and blocks[-1].kind is Kind.HEADING):
+                heading = "Abstract" if in_abstract else "Main text"
+                blocks.append(Block(heading, Kind.HEADING, top + 1))
+        blocks.append(Block(paragraph.text, kind, level + 1, gap=paragraph.gap))
+    return blocks
