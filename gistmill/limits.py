@@ -5,6 +5,12 @@ from gistmill.errors import DocumentError
 MEGABYTE = 1 << 20
 MAX_FILE_BYTES = 512 * MEGABYTE
 MAX_UNPACKED_BYTES = 1024 * MEGABYTE  # the parts that are read from one DOCX, ODT or EPUB
+FREELY_UNPACKED_BYTES = 256 * MEGABYTE  # what any archive may unpack to, beyond the ratio
+MAX_UNPACKING_RATIO = 200  # prose packs about 3 to 1
+MEMBER_COST_BYTES = 2048  # what an archive's member counts for, even if it is empty
+MAX_NESTING = 6  # layers of archive and compression; a .tar.gz is two
+MAX_DOWNLOAD_BYTES = 512 * MEGABYTE
+MAX_DOWNLOAD_SECONDS = 120
 MAX_WORDS = 4_000_000
 MAX_CHARACTERS = 10 * MAX_WORDS
 

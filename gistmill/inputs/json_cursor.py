@@ -1,0 +1,124 @@
+"""Stepping through JSON of any length, one value at a time."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from gistmill import limits
+from gistmill.errors import DocumentError
+
+_DECODER = json.JSONDecoder(strict=False)
+_VISIBLE = re.compile(r"[^\s\ufeff\x1e\x1a\0]")
+_LONGEST_TOKEN = len("-Infinity") + len(r"\u0000")
+
+
+class BadValue(Exception):
+    """The text at the cursor is not a JSON value. The message completes "line 12 ..."."""
+
+    code = "bad_record"
+
+
+class LongValue(BadValue):
+    code = "too_large"
+
+
+class Cursor:
+    def __init__(self, blocks: Iterator[str]) -> None:
+        self.line = 1
+        self.column = 0
+        self.interruption: DocumentError | OSError | None = None
+        """What ended the text early. It waits until the values before it have been read."""
+        self._blocks = blocks
+        self._text = ""
+        self._at = 0
+
+    def peek(self) -> str:
+        """Move past white space and give the next character, or "" at the end."""
+        while not (visible := _VISIBLE.search(self._text, self._at)):
+            self._move(len(self._text))
+            if not self._extend():
+                return ""
+        self._move(visible.start())
+        return visible[0]
+
+    def take(self, mark: str) -> bool:
+        if found := self.peek() == mark:
+            self._move(self._at + 1)
+        return found
+
+    def value(self) -> object:
+        """Read the next value, or raise BadValue and stay in front of it."""
+        self.peek()
+        value, end = self._decode(limits.MAX_FILE_BYTES)
+        self._move(end)
+        return value
+
+    def preview(self, limit: int) -> tuple[object, bool]:
+        """The next value and whether it is the last, without moving."""
+        value, end = self._decode(limit)
+        length = end - self._at
+        if not _VISIBLE.search(self._text, end):
+            self._extend()
+        return value, not _VISIBLE.search(self._text, self._at + length)
+
+    def skip_value(self, column: int) -> None:
+        """Leave a broken value: go to the next line that cannot be its inside or its end."""
+        while self._next_line():
+            mark = self.peek()
+            if self.column <= column and mark not in '"},':
+                return
+
+    def _next_line(self) -> bool:
+        while (end := self._text.find("\n", self._at)) < 0:
+            self._move(len(self._text))
+            if not self._extend():
+                return False
+        self._move(end + 1)
+        return True
+
+    def _decode(self, limit: int) -> tuple[object, int]:
+        while True:
+            try:
+                value, end = _DECODER.raw_decode(self._text, self._at)
+            except RecursionError:
+                raise BadValue("is nested too deeply") from None
+            except json.JSONDecodeError as error:
+                near_end = error.pos > len(self._text) - _LONGEST_TOKEN
+                unfinished = near_end or error.msg.startswith("Unterminated")
+                if unfinished and len(self._text) - self._at > limit:
+                    size = f"{limit // limits.MEGABYTE} MB"
+                    raise LongValue(f"holds a record over the limit of {size}") from None
+                if not (unfinished and self._extend()):
+                    cause = re.sub(r"( starting)? at$", "", error.msg).lower()
+                    raise BadValue(f"is not valid JSON: {cause}") from None
+            except ValueError:
+                raise BadValue("holds a number with too many digits") from None
+            else:
+                # A number may go on in the next block.
+                cut = isinstance(value, int | float) and end > len(self._text) - _LONGEST_TOKEN
+                if not (cut and self._extend()):
+                    return value, end
+
+    def _move(self, end: int) -> None:
+        last_break = self._text.rfind("\n", self._at, end)
+        if last_break < 0:
+            self.column += end - self._at
+        else:
+            self.line += self._text.count("\n", self._at, end)
+            self.column = end - last_break - 1
+        self._at = end
+
+    def _extend(self) -> bool:
+        """At least double what lies ahead, so that a long value is decoded in linear time."""
+        pieces = [self._text[self._at :]]
+        missing = len(pieces[0]) + 1
+        try:
+            for block in self._blocks:
+                pieces.append(block)
+                if (missing := missing - len(block)) <= 0:
+                    break
+        except (DocumentError, OSError) as error:
+            self.interruption = error
+        if len(pieces) > 1:
+            self._text, self._at = "".join(pieces), 0
+        return len(pieces) > 1
