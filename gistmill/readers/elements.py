@@ -56,7 +56,6 @@ def parse_xml(data: bytes) -> Element:
         huge_tree=True,
         remove_comments=True,
         remove_pis=True,
-        collect_ids=False,
     )
     try:
         return etree.fromstring(data.lstrip(), parser)
@@ -81,7 +80,7 @@ def local_name(tag: str) -> str:
 
 def attributes(element: Element) -> dict[str, str]:
     """By local name, since the dialects of a format differ in their namespaces."""
-    return {local_name(name): value for name, value in element.items()}
+    return {local_name(name): str(value) for name, value in element.items()}
 
 
 def text_of(element: Element | None) -> str:

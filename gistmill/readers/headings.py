@@ -5,7 +5,7 @@ from itertools import takewhile
 
 import regex
 
-from gistmill.document import Note, Role
+from gistmill.document import Role
 from gistmill.language.roles import heading_role, is_stock_heading
 from gistmill.language.words import fold, one_line, tokens
 from gistmill.outline import Block, Kind, Outline
@@ -26,18 +26,26 @@ _KEYWORDS = regex.compile(r"(?i)(?:key ?words|index terms|الكلمات الم�
 def build_outline(
     paragraphs: list[Paragraph],
     title: str | None = None,
-    fallback_title: str | None = None,
-    notes: list[Note] | None = None,
+    *,
+    metadata_title: str = "",
+    tagged: bool = False,
 ) -> Outline:
-    """`title` outranks what the text shows; `fallback_title` serves where it shows none."""
+    """A `metadata_title` may be a template's, so it counts only if the text opens with it.
+
+    A `tagged` format names every heading and author, so none is sought by its look.
+    """
+    if not title and _line_that_reads(metadata_title, paragraphs[:5]):
+        title = metadata_title
     body = _body_style(paragraphs)
     for paragraph in paragraphs:
         _correct_kind(paragraph, body)
-    _mark_headings(paragraphs, body)
-    title = _take_title(paragraphs, one_line(title or ""), body)
-    _set_byline_aside(paragraphs)
-    blocks = _blocks(paragraphs)
-    return Outline(blocks, title or one_line(fallback_title or "") or None, notes=notes or [])
+    if not tagged:
+        _mark_headings(paragraphs, body)
+    if title or not tagged:
+        title = _take_title(paragraphs, one_line(title or ""), body)
+    if not tagged:
+        _set_byline_aside(paragraphs)
+    return Outline(_blocks(paragraphs), title or None)
 
 
 def _body_style(paragraphs: list[Paragraph]) -> Style:
@@ -111,8 +119,7 @@ def _take_title(paragraphs: list[Paragraph], stated: str, body: Style) -> str:
     opening = paragraphs[:_TITLE_PAGE_PARAGRAPHS]
     styled = [p for p in paragraphs if p.style[:2] == (Kind.HEADING, TITLE_LEVEL)]
     if stated:
-        words = tokens(fold(stated))
-        shown = [p for p in opening if len(p.text) < 1000 and tokens(fold(p.text)) == words][:1]
+        shown = _line_that_reads(stated, opening)
         if not shown:
             shown = [Paragraph(stated, Style())]
             paragraphs[:0] = shown
@@ -124,6 +131,12 @@ def _take_title(paragraphs: list[Paragraph], stated: str, body: Style) -> str:
     for paragraph in shown:
         paragraph.style = paragraph.style.aside()
     return stated or " ".join(paragraph.text for paragraph in shown)
+
+
+def _line_that_reads(title: str, paragraphs: list[Paragraph]) -> list[Paragraph]:
+    words = tokens(fold(title))
+    lines = (p for p in paragraphs if words and len(p.text) < 1000)
+    return [p for p in lines if tokens(fold(p.text)) == words][:1]
 
 
 def _lone_top_heading(paragraphs: list[Paragraph], body: Style) -> list[Paragraph]:
@@ -179,7 +192,9 @@ def _blocks(paragraphs: list[Paragraph]) -> list[Block]:
         kind, level = paragraph.style.kind, paragraph.style.level
         if kind is not Kind.ASIDE and paragraph.style.abstract != in_abstract:
             in_abstract = not in_abstract
-            if kind is Kind.HEADING:
+            if kind is Kind.HEADING and (
+                not in_abstract or heading_role(paragraph.text) is Role.ABSTRACT
+            ):
                 level = top
             elif not (blocks and blocks[-1].kind is Kind.HEADING):
                 heading = "Abstract" if in_abstract else "Main text"
