@@ -75,6 +75,8 @@ class Document:
     """Runs of sentences that fit a model's window and never cross a section."""
     pages: list[PageStart]
     notes: list[Note]
+    id: str | None = None
+    source: str | None = None
 
     def __repr__(self) -> str:
         return f"<Document {self.title!r}, {self.language}, {len(self.sentences)} sentences>"

@@ -33,3 +33,10 @@ class ModelError(SetupError):
             f"cannot load the model {model}: {reason}. "
             "To summarize without a model, use --mode extractive."
         )
+
+
+def unexpected(error: Exception) -> DocumentError:
+    """A fault that no one foresaw, as the failure of the document that met it."""
+    if isinstance(error, MemoryError):
+        return DocumentError("out_of_memory", "there was not enough memory for it")
+    return DocumentError("internal_error", f"gistmill failed on it: {error!r:.300}")

@@ -1,5 +1,6 @@
 """Tables of names: a new reader, extractor, generator or checker is one file and one line."""
 
+from collections.abc import Iterator
 from pkgutil import resolve_name
 from typing import Generic, TypeVar, cast
 
@@ -18,5 +19,5 @@ class Table(Generic[T]):
     def __getitem__(self, name: str) -> T:
         return cast("T", resolve_name(self._targets[name]))
 
-    def __str__(self) -> str:
-        return ", ".join(self._targets)
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._targets)

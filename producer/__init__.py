@@ -1,0 +1,1 @@
+"""What accepts work and shows results: the command line and its sources."""

@@ -1,0 +1,1 @@
+"""The two stages of a job, and the loops that run them."""

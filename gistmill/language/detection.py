@@ -26,7 +26,7 @@ def language_code(name: str) -> str:
     return _CODES_BY_NAME.get(code, code)
 
 
-_CODES_BY_NAME = {
+_CODES_BY_NAME: dict[str, str] = {
     **{name.lower(): code for name, code in pycld2.LANGUAGES},
     **dict.fromkeys(["eng", "الانجليزية"], "en"),
     **dict.fromkeys(["ara", "العربية", "عربي"], "ar"),

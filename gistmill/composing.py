@@ -1,0 +1,110 @@
+"""From generated sentences to a summary: cited, checked, and of the length asked for."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from gistmill.checkers import Checker
+from gistmill.citing import cite
+from gistmill.document import Note
+from gistmill.language.words import count_words, terms
+from gistmill.results import Sentence
+from gistmill.scaffold import Scaffold
+
+GUIDE_FLOOR = 0.7  # a summary under this share of its guide length is filled with quotes
+_REPEAT_OVERLAP = 0.8
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    sentence: Sentence
+    passages: list[int]
+    """Those that it cites, the closest first."""
+    is_replacement: bool = False
+
+
+def compose(
+    scaffold: Scaffold, written: list[list[str]], checker: Checker | None
+) -> tuple[list[Sentence], list[Note]]:
+    """`written` holds the generated sentences of each part."""
+    candidates = [
+        candidate
+        for part, sentences in zip(scaffold.parts, written, strict=True)
+        for candidate in _checked(scaffold, part, sentences, checker)
+    ]
+    kept = _fill(scaffold, _trim(scaffold, _without_repeats(candidates)))
+    kept.sort(key=lambda candidate: candidate.passages[0])
+    notes = []
+    if replaced := sum(candidate.is_replacement for candidate in kept):
+        message = (
+            f"The source is quoted for {replaced} of the generated sentences, "
+            "which failed the check."
+        )
+        notes.append(Note("sentence_replaced", message))
+    return [candidate.sentence for candidate in kept], notes
+
+
+def _checked(
+    scaffold: Scaffold, part: list[int], sentences: list[str], checker: Checker | None
+) -> Iterator[_Candidate]:
+    for text in sentences:
+        cited = [part[i] for i in cite(text, [scaffold.passages[index].text for index in part])]
+        if not cited:
+            continue
+        passages = [scaffold.passages[index] for index in sorted(cited)]
+        verdict = checker(text, [passage.text for passage in passages]) if checker else None
+        if verdict and not verdict.is_supported:
+            yield _Candidate(scaffold.passages[cited[0]], cited[:1], is_replacement=True)
+        else:
+            sentence = Sentence(
+                text=text,
+                origin="generated",
+                support=verdict.support if verdict else None,
+                citations=[passage.citations[0] for passage in passages],
+            )
+            yield _Candidate(sentence, cited)
+
+
+def _without_repeats(candidates: list[_Candidate]) -> list[_Candidate]:
+    """Repetition is removed here, by whole sentences, and never by banning words."""
+    kept: list[_Candidate] = []
+    said: dict[int, list[set[str]]] = {}  # by closest passage, so that the cost stays linear
+    for candidate in candidates:
+        own = set(terms(candidate.sentence.text))
+        earlier = [other for passage in candidate.passages for other in said.get(passage, [])]
+        if all(len(own & o) < _REPEAT_OVERLAP * min(len(own), len(o)) for o in earlier):
+            kept.append(candidate)
+            said.setdefault(candidate.passages[0], []).append(own)
+    return kept
+
+
+def _trim(scaffold: Scaffold, candidates: list[_Candidate]) -> list[_Candidate]:
+    """In one part the model puts the best first. Across parts, only the extractor can compare."""
+    order = list(range(len(candidates)))
+    if len(scaffold.parts) > 1:
+        rank = {passage: place for place, passage in enumerate(scaffold.preference)}
+        order.sort(key=lambda index: rank[candidates[index].passages[0]])
+    room, kept = scaffold.budget.amount, []
+    for index in order:
+        if (cost := _cost(scaffold, candidates[index].sentence)) <= room:
+            kept.append(index)
+            room -= cost
+    return [candidates[index] for index in sorted(kept)]
+
+
+def _fill(scaffold: Scaffold, kept: list[_Candidate]) -> list[_Candidate]:
+    """Use up the length with the best passages that nothing cites yet."""
+    budget = scaffold.budget
+    room = budget.amount - sum(_cost(scaffold, candidate.sentence) for candidate in kept)
+    spare = (1 - GUIDE_FLOOR) * budget.amount if budget.is_guide else 0
+    used = {candidate.passages[0] for candidate in kept}
+    filled = list(kept)
+    for index in scaffold.preference:
+        passage = scaffold.passages[index]
+        if room > spare and index not in used and (cost := _cost(scaffold, passage)) <= room:
+            filled.append(_Candidate(passage, [index]))
+            room -= cost
+    return filled
+
+
+def _cost(scaffold: Scaffold, sentence: Sentence) -> int:
+    return scaffold.budget.cost(count_words(sentence.text))

@@ -1,0 +1,1 @@
+"""Our own inference engine for BART: int8, no padding, and a batch that refills as it runs."""

@@ -1,0 +1,55 @@
+"""Loading the engine's model, converting the checkpoint the first time."""
+
+import hashlib
+from functools import lru_cache
+from pathlib import Path
+
+from filelock import FileLock
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import load_file, save_file
+from tokenizers import Tokenizer
+from torch import Tensor
+
+from gistmill.engine.bart import Bart
+from gistmill.engine.config import BartConfig
+from gistmill.engine.conversion import convert
+from gistmill.engine.linear import activation_bits
+from gistmill.generators.checkpoints import Checkpoint
+from gistmill.places import cache_folder
+
+_LAYOUT = 1  # raise this when `convert` changes what it writes
+
+
+@lru_cache(maxsize=1)
+def load_bart(checkpoint: Checkpoint, config: BartConfig) -> tuple[Bart, Tokenizer]:
+    bits = activation_bits()
+    if bits is None:  # fp32 tensors are the checkpoint's own, so there is nothing to gain by a copy
+        tensors, tokenizer = convert(checkpoint.fetch(), config, bits)
+    else:
+        tensors, tokenizer = _converted(checkpoint, config, bits)
+    words = Tokenizer.from_str(tokenizer)
+    words.no_truncation()
+    words.no_padding()
+    words.encode_special_tokens = True  # a "</s>" in a document is text
+    return Bart(config, tensors, bits), words
+
+
+def _converted(
+    checkpoint: Checkpoint, config: BartConfig, bits: int
+) -> tuple[dict[str, Tensor], str]:
+    digest = hashlib.sha256(f"{checkpoint.revision} {_LAYOUT}".encode()).hexdigest()[:16]
+    path = cache_folder() / f"{digest}.int8.safetensors"
+    with FileLock(path.with_suffix(".lock")):
+        try:
+            return _read(path)
+        except (FileNotFoundError, SafetensorError):
+            tensors, tokenizer = convert(checkpoint.fetch(), config, bits)
+            unfinished = path.with_suffix(".part")
+            save_file(tensors, unfinished, metadata={"tokenizer": tokenizer})
+            unfinished.replace(path)
+            return _read(path)
+
+
+def _read(path: Path) -> tuple[dict[str, Tensor], str]:
+    with safe_open(path, "pt") as file:
+        return load_file(path), file.metadata()["tokenizer"]

@@ -1,0 +1,27 @@
+"""BART checkpoints, on our own engine."""
+
+from tokenizers import Tokenizer
+
+from gistmill.engine.bart import Bart
+from gistmill.engine.config import read_config
+from gistmill.engine.decoding import Batch
+from gistmill.engine.loading import load_bart
+from gistmill.generators.checkpoints import Checkpoint
+
+
+class EngineGenerator(Batch):
+    def __init__(self, model: Bart, tokenizer: Tokenizer) -> None:
+        super().__init__(model)
+        self._tokenizer = tokenizer
+        self.window = model.config.max_position_embeddings
+
+    def encode(self, text: str) -> list[int]:
+        return list(self._tokenizer.encode(text).ids)
+
+    def decode(self, tokens: list[int]) -> str:
+        return str(self._tokenizer.decode(tokens))
+
+
+def load_engine(checkpoint: Checkpoint) -> EngineGenerator | None:
+    config = read_config(checkpoint.fetch())
+    return EngineGenerator(*load_bart(checkpoint, config)) if config else None

@@ -1,0 +1,90 @@
+"""Any sequence-to-sequence checkpoint, through transformers."""
+
+from collections.abc import Hashable
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+
+from gistmill.generators import Generation
+from gistmill.generators.checkpoints import Checkpoint
+
+_BATCH = 8
+_LONGEST_WINDOW = 4096  # tokenizers that state no limit report a huge one
+
+
+class _Input(NamedTuple):
+    ticket: Hashable
+    source: list[int]
+    bounds: tuple[int, int]
+
+
+class TransformersGenerator:
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self._model, self._tokenizer = _loaded(checkpoint)
+        config = self._model.config
+        tasks = getattr(config, "task_specific_params", None) or {}
+        self._prefix: str = tasks.get("summarization", {}).get("prefix") or ""
+        positions = getattr(config, "max_position_embeddings", _LONGEST_WINDOW)
+        self.window: int = min(positions, self._tokenizer.model_max_length, _LONGEST_WINDOW)
+        self._waiting: list[_Input] = []
+
+    @property
+    def has_room(self) -> bool:
+        return len(self._waiting) < 2 * _BATCH
+
+    def encode(self, text: str) -> list[int]:
+        return list(self._tokenizer(self._prefix + text, split_special_tokens=True).input_ids)
+
+    def decode(self, tokens: list[int]) -> str:
+        return str(self._tokenizer.decode(tokens, skip_special_tokens=True))
+
+    def add(self, ticket: Hashable, source: list[int], min_tokens: int, max_tokens: int) -> None:
+        self._waiting.append(_Input(ticket, source, (min_tokens, min(max_tokens, self.window - 2))))
+
+    def clear(self) -> None:
+        self._waiting.clear()
+
+    def step(self) -> list[tuple[Hashable, Generation]]:
+        if not self._waiting:
+            return []
+        # transformers takes one minimum for a whole batch, and a neighbour's must not apply.
+        minimum = self._waiting[0].bounds[0]
+        batch = [each for each in self._waiting if each.bounds[0] == minimum][:_BATCH]
+        self._waiting = [each for each in self._waiting if each not in batch]
+        padded = self._tokenizer.pad({"input_ids": [e.source for e in batch]}, return_tensors="pt")
+        rows = self._model.generate(
+            **padded,
+            do_sample=False,
+            num_beams=1,
+            no_repeat_ngram_size=0,  # a ban makes the model misspell a term that it needs twice
+            forced_eos_token_id=None,
+            min_new_tokens=minimum,
+            max_new_tokens=max(each.bounds[1] for each in batch),
+        ).tolist()
+        written = [row[1 : 1 + each.bounds[1]] for each, row in zip(batch, rows, strict=True)]
+        return [
+            (each.ticket, Generation(tokens, self._tokenizer.eos_token_id in tokens))
+            for each, tokens in zip(batch, written, strict=True)
+        ]
+
+
+@lru_cache(maxsize=1)
+def _loaded(checkpoint: Checkpoint) -> tuple[Any, Any]:
+    return load_pretrained(checkpoint.fetch())
+
+
+def load_pretrained(folder: Path) -> tuple[Any, Any]:
+    """The model in fp32, and its tokenizer."""
+    import transformers  # takes seconds, which the engine's cached weights spare
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    model, report = transformers.AutoModelForSeq2SeqLM.from_pretrained(
+        folder, dtype=torch.float32, output_loading_info=True, trust_remote_code=False
+    )
+    # transformers fills missing weights with random numbers, and only warns.
+    if missing := sorted(set(report["missing_keys"]) - {"final_logits_bias"}):
+        raise ValueError(f"it lacks {len(missing)} of its weights, such as {missing[0]}")
+    return model.eval(), transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)

@@ -1,0 +1,40 @@
+"""Keywords by TF-IDF: frequent in this document, and rare in others."""
+
+import numpy as np
+
+from gistmill.extractors.learned.features import term_buckets
+from gistmill.extractors.learned.model import shipped_model
+from gistmill.prose import Flags, Floats, Prose
+
+COUNT = 8
+_PHRASE_SHARE = 0.5  # a word that mostly comes with one neighbour is given with it
+
+
+def keywords(prose: Prose) -> list[str]:
+    # Other languages have neither stop words nor frequencies here, but short words are grammar.
+    shortest = 3 if prose.document.language in ("en", "ar") else 6
+    is_word = [len(word) >= shortest and word[0].isalpha() for word in prose.spellings]
+    eligible = prose.is_content & np.array(is_word, np.bool_)
+    rarity = shipped_model().tables.rarity[term_buckets(prose)]
+    scores: Floats = prose.term_counts**0.8 * (1 + rarity) * (1 + 0.5 * prose.in_title) * eligible
+
+    found: list[str] = []
+    for term in np.argsort(-scores, kind="stable")[: 3 * COUNT]:
+        if eligible[term] and len(found) < COUNT:
+            places = _phrase(prose, term, eligible)
+            eligible[prose.token_term[places]] = False
+            found.append(" ".join(prose.tokens[place] for place in places))
+    return found
+
+
+def _phrase(prose: Prose, term: int, eligible: Flags) -> list[int]:
+    """The places of one use of a term, with the neighbour that it seldom goes without."""
+    first, second = np.divmod(prose.pairs, len(prose.vocabulary))
+    beside = ((first == term) | (second == term)) & (first != second)
+    beside = np.flatnonzero(beside & eligible[first] & eligible[second])
+    if len(beside):
+        _, uses, counts = np.unique(prose.pairs[beside], return_index=True, return_counts=True)
+        if counts.max() >= max(2, _PHRASE_SHARE * prose.term_counts[term]):
+            place = int(prose.pair_starts[beside[uses[counts.argmax()]]])
+            return [place, place + 1]
+    return [int(np.argmax(prose.token_term == term))]

@@ -1,0 +1,75 @@
+"""What comes out: the same fields in Python, on the command line and in the store."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from gistmill.document import Note
+from gistmill.errors import DocumentError
+from gistmill.language.words import clean
+from gistmill.options import Mode
+
+
+class Citation(BaseModel):
+    """`text` is `document.text[start:end]`."""
+
+    start: int
+    end: int
+    text: str
+    section: str | None
+    page: int | None
+
+
+class Sentence(BaseModel):
+    text: str
+    origin: Literal["generated", "extracted"]
+    support: float | None
+    """From 0 to 1: how much of the wording the citations hold. None where nothing checked it."""
+    citations: list[Citation]
+
+
+class Method(BaseModel):
+    mode: Mode
+    extractor: str
+    model: str | None = None
+    adapter: str | None = None
+
+
+class Metrics(BaseModel):
+    source_words: int
+    summary_words: int
+    seconds: float
+    """This document's share of the working time."""
+    tokens_in: int = 0
+    tokens_out: int = 0
+
+
+class Failure(BaseModel):
+    code: str
+    message: str
+
+
+class Result(BaseModel):
+    id: str | None = None
+    source: str | None = None
+    status: Literal["done", "failed"] = "done"
+    error: Failure | None = None
+    language: str | None = None
+    title: str | None = None
+    summary: str | None = None
+    keywords: list[str] = []
+    sentences: list[Sentence] = []
+    method: Method | None = None
+    notes: list[Note] = []
+    metrics: Metrics | None = None
+
+    @classmethod
+    def failed(cls, error: DocumentError) -> "Result":
+        return cls(status="failed", error=Failure(code=error.code, message=clean(error.message)))
+
+    def named(self, id: str, source: str) -> "Result":
+        """One stored result can answer for many inputs, so it is given its name last."""
+        error = self.error and Failure(
+            code=self.error.code, message=f"{source}: {self.error.message}"
+        )
+        return self.model_copy(update={"id": id, "source": source, "error": error})

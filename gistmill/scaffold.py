@@ -1,0 +1,34 @@
+"""What passes from planning to generation. It is small, and stands in for the whole document."""
+
+from pydantic import BaseModel
+
+from gistmill.document import Note
+from gistmill.length import Budget
+from gistmill.results import Result, Sentence
+
+
+class Scaffold(BaseModel):
+    passages: list[Sentence]
+    """Quoted sentences, in reading order."""
+    preference: list[int]
+    """The passages, best first."""
+    parts: list[list[int]]
+    """The passages of each input to the generator."""
+    part_words: int
+    """About how much to write for each part."""
+    budget: Budget
+
+    def text_of(self, part: list[int]) -> str:
+        return " ".join(self.passages[index].text for index in part)
+
+
+class Plan(BaseModel):
+    result: Result
+    """The extractive result, which is final where there is no scaffold."""
+    scaffold: Scaffold | None
+
+
+def unsupported_language(model: str) -> Note:
+    return Note(
+        "language_not_supported", f"{model} cannot write this language, so it was extracted."
+    )

@@ -1,0 +1,1 @@
+"""Training models on corpora of documents with reference summaries."""

@@ -1,0 +1,149 @@
+"""Training the learned extractor."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import lsqr
+from torch.nn.functional import binary_cross_entropy_with_logits, mse_loss
+
+from gistmill.errors import SetupError
+from gistmill.extractors.learned import SHORTLIST, features
+from gistmill.extractors.learned.model import MAX_USES, Model, Network, Tables
+from gistmill.language.words import terms
+from gistmill.prose import Floats, Ints, Prose, earlier_equals
+from gistmill.training.corpus import Example
+from gistmill.training.network import fit_network
+
+FOLDS = 5
+MIN_DOCUMENTS = 2 * FOLDS
+_RIDGE_DAMPING = 2.0
+_UPTAKE_SMOOTHING = 3.0
+_MIN_DOCUMENT_FREQUENCY = 3  # rarer terms leave no trace in the weights
+
+
+@dataclass
+class _Sample:
+    prose: Prose
+    overlap: Floats
+    """The label of each sentence."""
+    uses: Ints
+    """How often the reference has each term."""
+    weight: float = 1.0
+
+
+def train_extractor(
+    corpora: Iterable[Iterable[Example]], report: Callable[[str], None] = lambda _: None
+) -> Model:
+    samples: list[_Sample] = []
+    for corpus in corpora:
+        labelled = [_label(example) for example in corpus]
+        for sample in labelled:
+            # Large corpora and long documents count for more, but not in proportion.
+            sample.weight = (len(labelled) * len(sample.prose)) ** -0.5
+        samples += labelled
+        report(f"Read {len(samples):,} documents")
+    if len(samples) < MIN_DOCUMENTS:
+        raise SetupError(f"training needs {MIN_DOCUMENTS} documents or more; got {len(samples)}")
+
+    # The networks must learn how far to trust the tables on documents that these have not seen.
+    report("Fitting the word tables")
+    held_out = [
+        _fit_tables([s for index, s in enumerate(samples) if index % FOLDS != fold])
+        for fold in range(FOLDS)
+    ]
+    tables = [held_out[index % FOLDS] for index in range(len(samples))]
+
+    report("Fitting the sentence network")
+    inputs = [t.sentence_features(s.prose) for t, s in zip(tables, samples, strict=True)]
+    sentences = fit_network(
+        np.concatenate(inputs),
+        np.concatenate([sample.overlap for sample in samples])[:, None],
+        _row_weights(samples, map(len, inputs)),
+        mse_loss,
+        widths=(128, 64),
+        epochs=8,
+    )
+    report("Fitting the term network")
+    saliences = [sentences(rows)[:, 0] for rows in inputs]
+    return Model(_fit_tables(samples), sentences, _fit_terms(samples, tables, saliences))
+
+
+def _label(example: Example) -> _Sample:
+    """A sentence's terms and (thrice) pairs that the reference has, over its length plus 12."""
+    prose = Prose(example.document)
+    reference = terms(example.reference)
+    uses = prose.count_in(reference)
+    size = len(prose.vocabulary)
+    repeats = earlier_equals(prose.token_sentence * size + prose.token_term)
+    hits = (repeats < uses[prose.token_term]).astype(np.float64)
+    known = [prose.vocabulary.get(word) for word in reference]
+    pairs = [a * size + b for a, b in pairwise(known) if a is not None and b is not None]
+    hits[prose.pair_starts] += 3 * np.isin(prose.pairs, pairs)
+    overlap = prose.per_sentence(hits) / (prose.token_counts + 12)
+    return _Sample(prose, features.standardized(overlap), uses)
+
+
+def _row_weights(samples: Sequence[_Sample], rows: Iterable[int]) -> Floats:
+    weights: Floats = np.repeat([sample.weight for sample in samples], list(rows))
+    return weights / float(weights.mean())
+
+
+def _fit_tables(samples: Sequence[_Sample]) -> Tables:
+    return Tables(_fit_rarity(samples), _fit_uptake(samples), _fit_cues(samples))
+
+
+def _fit_rarity(samples: Sequence[_Sample]) -> Floats:
+    """Each term takes its frequency from the language in which it is commonest."""
+    shares = np.zeros(features.TERM_BUCKETS)
+    for language in {sample.prose.document.language for sample in samples}:
+        own = [s.prose for s in samples if s.prose.document.language == language]
+        buckets = np.concatenate([features.term_buckets(prose) for prose in own])
+        counts = np.bincount(buckets, minlength=features.TERM_BUCKETS)
+        shares = np.maximum(shares, counts * (counts >= _MIN_DOCUMENT_FREQUENCY) / (len(own) + 10))
+    return -np.log(shares + 1e-3).clip(max=0)
+
+
+def _fit_uptake(samples: Sequence[_Sample]) -> Floats:
+    """Log of observed over expected uptake, expecting what equally frequent terms get."""
+    observed, expected = np.zeros((2, features.TERM_BUCKETS))
+    for sample in samples:
+        band = np.log2(sample.prose.term_counts).astype(np.int64)
+        taken = sample.uses > 0
+        rates = np.bincount(band, taken) / np.maximum(np.bincount(band), 1)
+        buckets = features.term_buckets(sample.prose)
+        np.add.at(observed, buckets, taken)
+        np.add.at(expected, buckets, rates[band])
+    return np.log((observed + _UPTAKE_SMOOTHING) / (expected + _UPTAKE_SMOOTHING))
+
+
+def _fit_cues(samples: Sequence[_Sample]) -> Floats:
+    blocks = []
+    for sample in samples:
+        sentences, buckets, values = features.cue_buckets(sample.prose)
+        places = sentences.astype(np.int32), buckets.astype(np.int32)
+        shape = len(sample.prose), features.CUE_BUCKETS
+        blocks.append(sparse.csr_array((values.astype(np.float32), places), shape=shape))
+    scale = np.sqrt(_row_weights(samples, (len(sample.prose) for sample in samples)))
+    matrix = sparse.diags_array(scale) @ sparse.vstack(blocks, format="csr")
+    labels = scale * np.concatenate([sample.overlap for sample in samples])
+    cues: Floats = lsqr(matrix, labels, damp=_RIDGE_DAMPING, iter_lim=40)[0]
+    return cues
+
+
+def _fit_terms(samples: list[_Sample], tables: list[Tables], saliences: list[Floats]) -> Network:
+    inputs, targets = [], []
+    for sample, own_tables, salience in zip(samples, tables, saliences, strict=True):
+        wanted = sample.prose.terms_among(np.argsort(-salience)[:SHORTLIST])
+        inputs.append(own_tables.term_features(sample.prose, salience, wanted))
+        targets.append(sample.uses[wanted, None] > np.arange(MAX_USES))
+    return fit_network(
+        np.concatenate(inputs),
+        np.concatenate(targets).astype(np.float32),
+        _row_weights(samples, map(len, inputs)),
+        binary_cross_entropy_with_logits,
+        widths=(64, 32),
+        epochs=5,
+    )

@@ -1,0 +1,126 @@
+"""The work on a document that needs the generator, batched across documents."""
+
+import time
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar, cast
+
+from gistmill.checkers import CHECKERS, NO_CHECKER
+from gistmill.citing import generated_sentences
+from gistmill.composing import compose
+from gistmill.document import Note
+from gistmill.generators import Generation, Generator
+from gistmill.language.words import count_words
+from gistmill.options import Mode, Options
+from gistmill.results import Method, Result
+from gistmill.scaffold import Plan, Scaffold, unsupported_language
+
+Ticket = TypeVar("Ticket", bound=Hashable)
+
+MIN_TOKENS = 8
+TOKENS_PER_WORD = 1.4
+_MAX_TOKENS_PER_BYTE = 0.4  # a vocabulary that spells a script out byte by byte does not know it
+
+
+@dataclass
+class _Draft:
+    extractive: Result
+    scaffold: Scaffold
+    sources: list[list[int]]
+    generations: dict[int, Generation] = field(default_factory=dict)
+    notes: list[Note] = field(default_factory=list)
+    seconds: float = 0.0
+
+
+class Writer(Generic[Ticket]):
+    """Add plans while there is room, and step until their results come out."""
+
+    def __init__(self, options: Options, generator: Generator) -> None:
+        self._options = options
+        self._generator = generator
+        self._checker = None if options.checker == NO_CHECKER else CHECKERS[options.checker]
+        self._drafts: dict[Ticket, _Draft] = {}
+        self._ready: list[tuple[Ticket, Result]] = []
+
+    def __len__(self) -> int:
+        return len(self._drafts) + len(self._ready)
+
+    @property
+    def has_room(self) -> bool:
+        return self._generator.has_room
+
+    def add(self, ticket: Ticket, plan: Plan) -> None:
+        scaffold, generator = plan.scaffold, self._generator
+        assert scaffold is not None
+        texts = [scaffold.text_of(part) for part in scaffold.parts]
+        draft = _Draft(plan.result, scaffold, [generator.encode(text) for text in texts])
+        if not texts or (plan.result.language != "en" and not self._can_read(texts, draft.sources)):
+            notes = [*plan.result.notes, unsupported_language(self._options.model)]
+            self._ready.append((ticket, plan.result.model_copy(update={"notes": notes})))
+            return
+        if any(len(source) > generator.window for source in draft.sources):
+            message = "The model's window cut the end of the scaffold; the extractor read it all."
+            draft.notes.append(Note("scaffold_truncated", message))
+        self._drafts[ticket] = draft
+        for part, (text, source) in enumerate(zip(texts, draft.sources, strict=True)):
+            per_word = max(TOKENS_PER_WORD, len(source) / count_words(text))
+            limit = min(round(per_word * scaffold.part_words), len(source)) + MIN_TOKENS
+            fitted = source[: generator.window - 1][: len(source) - 1] + source[-1:]
+            generator.add((ticket, part), fitted, MIN_TOKENS, limit)
+
+    def step(self) -> list[tuple[Ticket, Result]]:
+        started = time.perf_counter()
+        generations = self._generator.step()
+        for draft in self._drafts.values():
+            draft.seconds += (time.perf_counter() - started) / len(self._drafts)
+        for label, generation in generations:
+            ticket, part = cast("tuple[Ticket, int]", label)
+            draft = self._drafts[ticket]
+            draft.generations[part] = generation
+            if len(draft.generations) == len(draft.sources):
+                self._ready.append((ticket, self._finish(draft)))
+                del self._drafts[ticket]
+        ready, self._ready = self._ready, []
+        return ready
+
+    def clear(self) -> None:
+        self._generator.clear()
+        self._drafts.clear()
+        self._ready.clear()
+
+    def _can_read(self, texts: list[str], sources: list[list[int]]) -> bool:
+        size = sum(len(text.encode()) for text in texts)
+        survives = sum(len(self._generator.decode(source).encode()) for source in sources)
+        return sum(map(len, sources)) <= _MAX_TOKENS_PER_BYTE * size and survives >= 0.9 * size
+
+    def _finish(self, draft: _Draft) -> Result:
+        result, scaffold = draft.extractive, draft.scaffold
+        assert result.metrics is not None and result.language is not None
+        written = [
+            generated_sentences(
+                self._generator.decode(draft.generations[index].tokens),
+                scaffold.text_of(part),
+                result.language,
+                draft.generations[index].is_complete,
+            )
+            for index, part in enumerate(scaffold.parts)
+        ]
+        sentences, notes = compose(scaffold, written, self._checker)
+        if any(sentence.origin == "generated" for sentence in sentences):
+            options = self._options
+            method = Method(mode=Mode.ABSTRACTIVE, extractor=options.extractor, model=options.model)
+            summary = " ".join(sentence.text for sentence in sentences)
+            changes = {"sentences": sentences, "summary": summary, "method": method}
+        else:
+            message = (
+                "No generated sentence was both supported and short enough, so it was extracted."
+            )
+            summary, notes, changes = result.summary or "", [Note("nothing_generated", message)], {}
+        metrics = {
+            "summary_words": count_words(summary),
+            "seconds": round(result.metrics.seconds + draft.seconds, 4),
+            "tokens_in": sum(map(len, draft.sources)),
+            "tokens_out": sum(len(generation.tokens) for generation in draft.generations.values()),
+        }
+        changes["metrics"] = result.metrics.model_copy(update=metrics)
+        return result.model_copy(update={**changes, "notes": [*result.notes, *draft.notes, *notes]})

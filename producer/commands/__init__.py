@@ -1,0 +1,1 @@
+"""What each command does. They are imported only when run, so that --help is instant."""

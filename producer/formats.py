@@ -1,0 +1,111 @@
+"""Results as text, Markdown, JSON Lines or CSV. A document's text stays text in each."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from gistmill.language.words import one_line
+from gistmill.results import Citation, Result
+
+_MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>&|~$#!]|^[-+=]|(?<=^\d)[.)]|(?<=^\d\d)[.)]")
+_FORMULA_START = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+_CSV_COLUMNS = (
+    *("id", "source", "status", "language", "title", "summary", "keywords"),
+    *("citations", "mode", "notes", "error"),
+)
+
+
+@dataclass(frozen=True)
+class Format:
+    render: Callable[[Result], str]
+    header: str = ""
+
+
+def choose_format(name: str | None, output: Path | None) -> Format:
+    by_suffix = {
+        ".md": "markdown",
+        ".jsonl": "jsonl",
+        ".ndjson": "jsonl",
+        ".json": "jsonl",
+        ".csv": "csv",
+    }
+    name = name or by_suffix.get(output.suffix.lower() if output else "", "text")
+    if name == "csv":
+        # Without the byte order mark, Excel garbles everything but ASCII.
+        return Format(_csv, ("\ufeff" if output else "") + _csv_line(_CSV_COLUMNS))
+    if name == "markdown":
+        footnotes = count(1)
+        return Format(lambda result: _markdown(result, footnotes))
+    return Format(_jsonl if name == "jsonl" else _text)
+
+
+def _jsonl(result: Result) -> str:
+    return json_line(result.model_dump_json())
+
+
+def json_line(encoded: str) -> str:
+    """JSON may hold these raw, but many programs split lines at them."""
+    return encoded.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029") + "\n"
+
+
+def _text(result: Result) -> str:
+    name = one_line(result.id or "")
+    lines = [f"{result.title} ({name})" if result.title else name]
+    if result.error:
+        lines.append(f"  Failed: {one_line(result.error.message)}")
+    lines += [f"  {s.text} [{'; '.join(map(_place, s.citations))}]" for s in result.sentences]
+    lines += [f"  Note: {note.message}" for note in result.notes]
+    return "\n".join(lines) + "\n\n"
+
+
+def _markdown(result: Result, footnotes: "count[int]") -> str:
+    blocks = [f"## {_escaped(result.title or result.id or '')}"]
+    if result.title:
+        blocks.append(f"Source: {_escaped(result.id or '')}")
+    if result.error:
+        blocks.append(f"**Failed:** {_escaped(result.error.message)}")
+    marked, cited = [], []
+    for sentence in result.sentences:
+        marked.append(_escaped(sentence.text))
+        for citation, number in zip(sentence.citations, footnotes, strict=False):
+            marked[-1] += f"[^{number}]"
+            cited.append(f"[^{number}]: {_escaped(_place(citation))}: “{_escaped(citation.text)}”")
+    blocks += [" ".join(marked), *(f"*{_escaped(note.message)}*" for note in result.notes), *cited]
+    return "".join(f"{block}\n\n" for block in blocks if block)
+
+
+def _escaped(text: str) -> str:
+    return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", one_line(text))
+
+
+def _csv(result: Result) -> str:
+    places = (", ".join(map(_place, sentence.citations)) for sentence in result.sentences)
+    cells = (
+        *(result.id, result.source, result.status, result.language, result.title, result.summary),
+        "; ".join(result.keywords),
+        "; ".join(places),
+        result.method.mode if result.method else None,
+        " ".join(note.message for note in result.notes),
+        result.error.message if result.error else None,
+    )
+    return _csv_line(_inert(cell or "") for cell in cells)
+
+
+def _inert(cell: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    return f"'{cell}" if cell.lstrip().startswith(_FORMULA_START) and cell != "-" else cell
+
+
+def _csv_line(cells: Iterable[str]) -> str:
+    line = io.StringIO()
+    csv.writer(line, quoting=csv.QUOTE_ALL).writerow(cells)
+    return line.getvalue()
+
+
+def _place(citation: Citation) -> str:
+    page = f"p. {citation.page}" if citation.page else None
+    return ", ".join(filter(None, [citation.section, page, f"{citation.start}-{citation.end}"]))
