@@ -19,7 +19,7 @@ _RIGHT = r"[\p{bc=AL}\p{bc=R}]"
 _RIGHT_RUN = regex.compile(rf"{_RIGHT}+")
 _LEFT_RUN = regex.compile(r"\p{bc=L}+")
 _NUMBER = r"\d+(?:[.,:/٫٬]\d+)*"
-_LATIN = r"[\p{bc=L}0-9]"
+_LATIN = r"[\p{bc=L}0-9¹²³⁰-₉+#]"
 _LEFT_TO_RIGHT = regex.compile(
     rf"(?:{_NUMBER})?\p{{bc=L}}(?:[^\p{{bc=AL}}\p{{bc=R}}\p{{bc=AN}}]*{_LATIN})?"
     rf"|{_NUMBER}[%٪]?"

@@ -7,7 +7,15 @@ from operator import attrgetter
 
 from gistmill.language.words import count_words
 from gistmill.outline import Kind
-from gistmill.readers.pdf.layout import BULLET, Page, Paragraph, Style, ends_sentence, same_size
+from gistmill.readers.pdf.layout import (
+    BULLET,
+    DOT_LEADER,
+    Page,
+    Paragraph,
+    Style,
+    ends_sentence,
+    same_size,
+)
 from gistmill.readers.pdf.paragraphs import LIST_ITEM, continues
 
 _CAPTION = re.compile(
@@ -15,7 +23,6 @@ _CAPTION = re.compile(
     r"|(?:ال)?(?:شكل|جدول|صورة)(?: رقم)?) ?\(?(?:[A-Z]?\d++(?:[.–-]\d++)*+|[IVX]+\b)\)?"
     r"(?P<rest> ?[.:|–—-]| [A-Z(]|$)?"
 )
-_CONTENTS_ENTRY = re.compile(r"(?:[.·…] ?){5}\s*(?:\d+|[ivx]+)\b|(?:\. ?){10}")
 _NOTE_MARK = re.compile(r"\(?\d{1,3}\)? ?[^\d.,%]|[*∗†‡§¶⋆¹²³⁴-⁹]")
 _REFERENCE = re.compile(r"\[\w{1,8}\] [A-Z].*\b(?:19|20)\d\d\b")
 _IMPRINT = re.compile(
@@ -116,7 +123,7 @@ def _is_display(paragraph: Paragraph, previous: Paragraph | None, body: Style) -
         return True
     if paragraph.lines[0].is_note or (text.isupper() and _STATEMENT.search(text)):
         return True
-    if _CONTENTS_ENTRY.search(text) or _REFERENCE.match(text) or _IMPRINT.match(text):
+    if DOT_LEADER.search(text) or _REFERENCE.match(text) or _IMPRINT.match(text):
         return True
     caption = _CAPTION.match(text)
     if not caption:

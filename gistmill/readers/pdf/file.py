@@ -1,10 +1,8 @@
 """An open PDF: its pages as lines or as pictures, its bookmarks and its stated title."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from itertools import islice
-from statistics import median
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
@@ -29,6 +27,7 @@ _MANY_SHAPES = 200  # text that was turned into outlines
 
 class PdfFile:
     def __init__(self, data: bytes) -> None:
+        self._is_arabic = False  # what the last scanned page turned out to be
         try:
             with _PDFIUM:
                 self._document = pdfium.PdfDocument(data)
@@ -65,48 +64,48 @@ class PdfFile:
         return bookmarks
 
     def read_page(self, number: int) -> Page | Defect:
-        with self._page(number) as source:
-            if source is None:
-                return Defect.DAMAGED
-            layer = TextLayer(source)
-            if is_garbled(layer.text, layer.is_unmapped()):
-                return Defect.GARBLED
-            page = page_lines(layer, number)
-            # A scan may carry a stamp or a page number as real text.
-            has_body = len(page.lines) > 6 or any(
-                _MARGIN < line.baseline / page.height < 1 - _MARGIN for line in page.lines
-            )
-            if not has_body and _shows_picture(source):
-                return Defect.SCANNED
-        return Defect.REVERSED if is_reversed(page) else page
+        try:
+            with _PDFIUM, closing(self._document[number - 1]) as source:
+                return _read(source, number)
+        except pdfium.PdfiumError:
+            return Defect.DAMAGED
 
-    def recognize_page(self, number: int) -> Page | None:
-        with self._page(number) as source:
-            if source is None or min(source.get_size()) < 1:
-                return None
-            scale = min(_DOTS_PER_INCH / 72, _MAX_PIXELS_A_SIDE / max(source.get_size()))
-            with closing(source.render(scale=scale, grayscale=True)) as bitmap:
-                image = bitmap.to_pil().copy()
-        found, height = ocr.recognize(image, 72 * scale)
-        lines = _scanned_lines(found, scale, number) if found else []
+    def recognize(self, number: int) -> Page | None:
+        try:
+            with _PDFIUM, closing(self._document[number - 1]) as source:
+                scale = min(_DOTS_PER_INCH / 72, _MAX_PIXELS_A_SIDE / max(1, *source.get_size()))
+                with closing(source.render(scale=scale, grayscale=True)) as bitmap:
+                    image = bitmap.to_pil().copy()
+        except (pdfium.PdfiumError, ValueError):
+            return None
+        # Tesseract orders columns, and settles doubtful words, by the first of its languages.
+        found, height = ocr.recognize(image, 72 * scale, self._is_arabic)
+        if found and self._is_arabic != arabic.is_right_to_left(" ".join(x.text for x in found)):
+            self._is_arabic = not self._is_arabic
+            found, height = ocr.recognize(image, 72 * scale, self._is_arabic)
+        lines = _scanned_lines(found, scale, number, self._is_arabic)
         return Page(number, height / scale, lines, is_recognized=True) if lines else None
-
-    @contextmanager
-    def _page(self, number: int) -> Iterator[pdfium.PdfPage | None]:
-        with _PDFIUM:
-            try:
-                page = self._document[number - 1]
-            except pdfium.PdfiumError:
-                yield None
-                return
-            with closing(page):
-                yield page
 
 
 def malformed() -> DocumentError:
     return DocumentError(
         "malformed", "it is a damaged or truncated PDF; download or export it again"
     )
+
+
+def _read(source: pdfium.PdfPage, number: int) -> Page | Defect:
+    layer = TextLayer(source)
+    if is_garbled(layer.text, layer.is_unmapped()):
+        return Defect.GARBLED
+    page = page_lines(layer, number)
+    # A scan may carry a stamp or a page number as real text.
+    margin = _MARGIN * page.height
+    has_body = len(page.lines) > 6 or any(
+        margin < line.baseline < page.height - margin for line in page.lines
+    )
+    if not has_body and _shows_picture(source):
+        return Defect.SCANNED
+    return Defect.REVERSED if is_reversed(page) else page
 
 
 def _shows_picture(page: pdfium.PdfPage) -> bool:
@@ -123,16 +122,15 @@ def _shows_picture(page: pdfium.PdfPage) -> bool:
     return False
 
 
-def _scanned_lines(found: list[ocr.RecognizedLine], scale: float, number: int) -> list[Line]:
-    is_mirrored = arabic.is_right_to_left(" ".join(line.text for line in found))
-    usual = median(line.height for line in found for _ in line.text.split())
+def _scanned_lines(
+    found: list[ocr.RecognizedLine], scale: float, number: int, is_mirrored: bool
+) -> list[Line]:
     lines = []
     for line in found:
-        # A line's height depends on its letters, so only a great difference means another size.
-        height = usual if 0.6 * usual < line.height < 1.35 * usual else line.height
         start, end = (-line.right, -line.left) if is_mirrored else (line.left, line.right)
-        size = max(1.0, round(height / scale, 1))
-        baseline = line.top / scale + 0.75 * size
+        style = Style(max(1.0, line.height / scale))
         if text := plain_spelling(line.text):
-            lines.append(Line(text, start / scale, end / scale, baseline, Style(size), number))
+            lines.append(
+                Line(text, start / scale, end / scale, line.baseline / scale, style, number)
+            )
     return lines

@@ -42,10 +42,13 @@ def remove_furniture(pages: list[Page], body_size: float) -> list[str]:
         repeats = max(counts, default=0)
         if row.is_apart and repeats >= (2 if is_outermost else max(2, min(4, len(pages) // 3))):
             return True
-        if repeats >= max(2, len(pages) / 2) and not ends_sentence(row.lines[-1].text):
+        if repeats >= max(2, 0.7 * len(pages)) and not ends_sentence(row.lines[-1].text):
             return True
-        is_alone = len(row.lines) == 1 and is_outermost
-        return (row.is_apart or is_alone) and len(row.lines) <= 3 and _is_numbered(row, body_size)
+        if is_outermost and row.is_apart and any(_is_header(x, body_size) for x in row.lines):
+            return True
+        is_clear = row.is_apart or (is_outermost and len(row.lines) == 1)
+        is_numbered = any(_is_page_number(line, body_size) for line in row.lines)
+        return is_clear and is_numbered and len(row.lines) <= 3
 
     found: list[_Row] = []
     undecided: list[_Row] = []
@@ -86,9 +89,11 @@ def _edge_rows(page: Page, from_top: bool, body_size: float) -> Iterator[_Row]:
     for index, row in enumerate(candidates):
         place = round(depths[index] / 4) * (1 if from_top else -1)
         first = row[0]
-        is_in_paragraph = len(first.text) > 50 and same_size(first.style.size, body_size)
-        if is_in_paragraph and not gaps[index]:
-            return
+        if same_size(first.style.size, body_size):
+            is_in_paragraph = first.text.count(" ") > 4 and not gaps[index]
+            is_all_there_is = len(page.lines) <= 6 and ends_sentence(first.text)
+            if is_in_paragraph or is_all_there_is:
+                return
         yield _Row(row, place, any(gaps[index:]))
 
 
@@ -105,13 +110,13 @@ def _wordings(row: _Row, body_size: float) -> Iterator[tuple[str, int | None]]:
                 yield _NUMBER.sub("#", line.text), int(number) - line.page
 
 
-def _is_numbered(row: _Row, body_size: float) -> bool:
-    """Whether it holds a page number: any on its own, or the page's own at the end of a header."""
-    for line in row.lines:
-        if _PAGE_NUMBER.fullmatch(line.text) and line.style.size < 1.3 * body_size:
-            return True
-        words = line.text.split()
-        is_modest = line.style.size < 0.95 * body_size and not line.style.bold
-        if row.is_apart and is_modest and str(line.page) in (words[0], words[-1]):
-            return True
-    return False
+def _is_page_number(line: Line, body_size: float) -> bool:
+    return line.style.size < 1.3 * body_size and _PAGE_NUMBER.fullmatch(line.text) is not None
+
+
+def _is_header(line: Line, body_size: float) -> bool:
+    """Small type that starts or ends with its page's number needs no second sighting."""
+    words = line.text.split()
+    is_small = line.style.size < 0.95 * body_size and not line.style.bold
+    is_note = line.text.endswith(".") and not line.text.endswith(" al.")
+    return is_small and not is_note and str(line.page) in (words[0], words[-1])

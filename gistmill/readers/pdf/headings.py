@@ -129,7 +129,7 @@ def mark_headings(paragraphs: list[Paragraph], body: Style) -> None:
 
 
 def split_run_in_headings(paragraphs: list[Paragraph]) -> list[Paragraph]:
-    """ "Abstract. We show" is a heading and its text, if another heading soon closes the section."""
+    """A label such as "Abstract." heads its paragraph, if another heading soon follows."""
     result = []
     for index, paragraph in enumerate(paragraphs):
         first = paragraph.lines[0]

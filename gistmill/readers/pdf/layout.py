@@ -12,6 +12,7 @@ from gistmill.outline import Kind
 
 BULLET = r"[-•‣▪◦●○■□►▶➢✓✔·∙*–—\ue000-\uf8ff]"
 ENUMERATOR = r"\(?(?:\d{1,3}|[^\W\d]|[ivx]{2,4}|[IVX]{2,4}) ?[.)-]|\[\w{1,8}\]"
+DOT_LEADER = re.compile(r"\.(?: ?\.){4}(?: ?(?:\d+|[ivx]+)\b|(?: ?\.){3})")
 _SENTENCE_END = re.compile(r"[.!?؟…:。][\"”’'»)\]]*(?: ?\[[\d, –-]+\])?$")
 
 
@@ -61,7 +62,7 @@ class Page:
     lines: list[Line]
     rules: list[Rule] = field(default_factory=list)
     is_recognized: bool = False
-    """Read by OCR, which gives the lines in reading order but knows no fonts."""
+    """Read by OCR, ours or a scanner's, which orders the lines but only guesses at their type."""
 
 
 @dataclass(slots=True, eq=False)

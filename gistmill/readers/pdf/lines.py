@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -63,7 +63,7 @@ def page_lines(layer: TextLayer, number: int) -> Page:
     rules = layer.rules()
     if is_mirrored:
         rules = [Rule(y, -end, -start) for y, start, end in rules]
-    return Page(number, layer.height, lines, rules)
+    return Page(number, layer.height, lines, rules, layer.is_invisible())
 
 
 def _absorb(line: Line, rest: Line) -> bool:
@@ -107,22 +107,13 @@ def _line_pieces(rows: list[list[_Piece]], spell: Callable[[_Piece], str]) -> It
         labels = [""] * len(rows)
     tab_stops = Counter(round(piece.start) for row in rows for piece in row[1:])
     for index, (row, label) in enumerate(zip(rows, labels, strict=True)):
-        if len(row) == 1:
-            yield row[0]
-            continue
-        neighbours = rows[max(0, index - 1) : index] + rows[index + 1 : index + 2]
         line = row[0]
         for at, piece in enumerate(row[1:], 1):
-            gap = piece.start - line.end
-            is_space = _is_word_space(row, at)
-            is_label = at == 1 and not is_space and _LABEL.fullmatch(label) is not None
+            is_label = at == 1 and bool(_LABEL.fullmatch(label)) and not _is_word_space(row, at)
             if is_label:
-                divides = gap > _WIDEST_TAB * piece.height
-            elif gap > _WIDEST_SPACE * piece.height:
-                divides = not _is_justified(row, neighbours)
+                divides = piece.start - line.end > _WIDEST_TAB * piece.height
             else:
-                is_tab = not is_space and tab_stops[round(piece.start)] > 1
-                divides = is_tab or _is_gutter(line.end, piece, neighbours)
+                divides = _divides(rows, index, at, tab_stops)
             if divides:
                 yield line
                 line = piece
@@ -136,6 +127,25 @@ def _line_pieces(rows: list[list[_Piece]], spell: Callable[[_Piece], str]) -> It
         yield line
 
 
+def _divides(rows: list[list[_Piece]], index: int, at: int, tab_stops: Counter[int]) -> bool:
+    """Whether the gap before a piece parts columns. The narrower, the more rows must share it."""
+    row = rows[index]
+    before, piece = row[at - 1], row[at]
+    gap = (piece.start - before.end) / piece.height
+    if gap < _WIDEST_SPACE and _is_word_space(row, at):
+        return False
+    if _is_justified(row, rows[max(0, index - 8) : index + 9]):
+        return False
+    if gap > _WIDEST_SPACE or (gap > 1.5 and tab_stops[round(piece.start)] > 2):
+        return True
+    above, below = rows[max(0, index - 2) : index][::-1], rows[index + 1 : index + 3]
+    sharing = sum(
+        len(list(takewhile(lambda other: _has_gap(other, before.end, piece), side)))
+        for side in (above, below)
+    )
+    return sharing >= (1 if gap > 1.5 else 2)
+
+
 def _are_line_numbers(labels: list[str]) -> bool:
     numbers = [int(label) for label in labels if label.isdecimal() and len(label) < 6]
     steps = sum(b == a + 1 for a, b in pairwise(numbers))
@@ -145,26 +155,28 @@ def _are_line_numbers(labels: list[str]) -> bool:
 def _is_word_space(row: list[_Piece], at: int) -> bool:
     """Justified text has wide spaces too, but all those of a line are alike."""
     gap = row[at].start - row[at - 1].end
-    others = [row[i].start - row[i - 1].end for i in (at - 1, at + 1) if 0 < i < len(row)]
-    return any(abs(space - gap) < 0.15 * gap for space in [*others, row[at].space])
+    spaces = [row[at].space]
+    for lone, other in ((at - 1, at - 1), (at, at + 1)):
+        if 0 < other < len(row) and row[lone].first == row[lone].last:
+            spaces.append(row[other].start - row[other - 1].end)
+    return any(abs(space - gap) < 0.15 * gap for space in spaces)
 
 
 def _is_justified(row: list[_Piece], neighbours: list[list[_Piece]]) -> bool:
     """Whether a few words are spread to the width of a narrow column."""
     start, end = row[0].start, row[-1].end
-    return end - start < 20 * row[0].height and any(
-        len(other) == 1 and abs(other[0].start - start) < 1 and abs(other[0].end - end) < 1
+    size = row[0].height
+    return end - start < 20 * size and any(
+        len(other) == 1 and -1 < start - other[0].start < 2 * size and abs(other[0].end - end) < 1
         for other in neighbours
     )
 
 
-def _is_gutter(end: float, piece: _Piece, neighbours: list[list[_Piece]]) -> bool:
-    """Whether the gap before a run of words goes on in the row above or below."""
-    return piece.last > piece.first and any(
+def _has_gap(row: list[_Piece], end: float, piece: _Piece) -> bool:
+    """Whether the gap between `end` and a piece goes on in another row."""
+    return any(
         min(b.start, piece.start) - max(a.end, end) > _NARROWEST_GUTTER * piece.height
-        and b.last > b.first
-        for other in neighbours
-        for a, b in pairwise(other)
+        for a, b in pairwise(row)
     )
 
 

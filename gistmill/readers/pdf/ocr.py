@@ -3,7 +3,7 @@
 import csv
 import io
 import os
-import shutil
+import re
 import subprocess
 from collections.abc import Iterator
 from functools import cache
@@ -22,6 +22,7 @@ REMEDY = (
     "(apt install tesseract-ocr tesseract-ocr-ara)"
 )
 _LANGUAGES = ("eng", "ara")
+_MISREAD_COMMA = re.compile("(?<=[ء-ي])[»,]")  # what Tesseract makes of an Arabic comma
 _PAGE_SECONDS = 120
 _SURE, _LEGIBLE = 70, 50  # Tesseract's confidence, out of 100
 
@@ -32,7 +33,7 @@ class RecognizedLine(NamedTuple):
     text: str
     left: int
     right: int
-    top: float
+    baseline: float
     height: float
     confidence: float
 
@@ -41,12 +42,15 @@ def ocr_available() -> bool:
     return find_spec("PIL") is not None and bool(_installed_languages())
 
 
-def recognize(image: "Image", dots_per_inch: float) -> tuple[list[RecognizedLine], int]:
+def recognize(
+    image: "Image", dots_per_inch: float, arabic_first: bool
+) -> tuple[list[RecognizedLine], int]:
     """The lines in reading order, none if illegible, and the height of the upright image."""
+    languages = "+".join(_installed_languages()[:: -1 if arabic_first else 1])
     attempts = []
     for degrees in (0, 90, 270, 180):
         turned = image.rotate(degrees, expand=True)
-        lines = list(_recognized_lines(turned, dots_per_inch))
+        lines = list(_recognized_lines(turned, dots_per_inch, languages))
         weights = [len(line.text) for line in lines]
         confidence = fmean([line.confidence for line in lines], weights) if lines else 0
         # Tesseract reads some sideways text, but leaves its boxes standing on end.
@@ -59,32 +63,33 @@ def recognize(image: "Image", dots_per_inch: float) -> tuple[list[RecognizedLine
 
 
 @cache
-def _installed_languages() -> str:
-    if not shutil.which("tesseract"):
-        return ""
+def _installed_languages() -> tuple[str, ...]:
     try:
         installed = _tesseract("--list-langs").split()
     except DocumentError:
-        return ""
-    return "+".join(language for language in _LANGUAGES if language in installed)
+        return ()
+    return tuple(language for language in _LANGUAGES if language in installed)
 
 
-def _recognized_lines(image: "Image", dots_per_inch: float) -> Iterator[RecognizedLine]:
+def _recognized_lines(
+    image: "Image", dots_per_inch: float, languages: str
+) -> Iterator[RecognizedLine]:
     picture = io.BytesIO()
     image.save(picture, "PPM")
-    options = ["-l", _installed_languages(), "--dpi", str(round(dots_per_inch))]
+    options = ["-l", languages, "--dpi", str(round(dots_per_inch))]
     table = _tesseract("-", "-", *options, "-c", "tessedit_create_tsv=1", stdin=picture.getvalue())
     rows = csv.DictReader(io.StringIO(table), delimiter="\t", quoting=csv.QUOTE_NONE)
     words = (row for row in rows if (row["text"] or "").strip())
     for _, group in groupby(words, lambda w: (w["block_num"], w["par_num"], w["line_num"])):
         line = list(group)
-        top = min(int(word["top"]) for word in line)
+        feet = sorted(int(word["top"]) + int(word["height"]) for word in line)
         heights = sorted(int(word["height"]) for word in line)
+        text = " ".join(word["text"] for word in line)
         yield RecognizedLine(
-            text=" ".join(word["text"] for word in line),
+            text=text if "«" in text else _MISREAD_COMMA.sub("،", text),
             left=min(int(word["left"]) for word in line),
             right=max(int(word["left"]) + int(word["width"]) for word in line),
-            top=top,
+            baseline=feet[len(feet) // 4],  # above the descenders
             height=heights[len(heights) * 4 // 5],
             confidence=median(float(word["conf"]) for word in line),
         )

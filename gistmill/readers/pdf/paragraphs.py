@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
+from statistics import median
 
 from gistmill.outline import Kind
 from gistmill.readers.pdf.layout import (
@@ -38,13 +39,31 @@ def body_style(pages: list[Page]) -> Style:
     )
 
 
-def match_recognized_type(pages: list[Page], body: Style) -> None:
-    """OCR's estimate of the text's size wavers from page to page, and must not make headings."""
+def steady_recognized_type(pages: list[Page]) -> None:
+    """OCR's estimate of size wavers from line to line, and must not make headings or notes."""
+    typeset = [page for page in pages if not page.is_recognized]
+    scanned = [line for page in pages if page.is_recognized for line in page.lines]
+    if not scanned:
+        return
+    body = body_style(typeset) if typeset else Style(round(_usual(scanned)[0], 1))
     for page in pages:
         if page.is_recognized:
-            factor = body.size / body_style([page]).size
-            for line in page.lines if 0.6 < factor < 1.6 else []:
-                line.style = body._replace(size=round(line.style.size * factor, 1))
+            size, pitch = _usual(page.lines)
+            for line in page.lines:
+                # Height and width each depend on the letters, so both must differ.
+                low, high = sorted((line.style.size / size, _pitch(line) / pitch))
+                ratio = low if low > 1.12 and high > 1.2 else high if high < 0.9 else 1
+                line.style = body._replace(size=max(1.0, round(body.size * ratio, 1)))
+
+
+def _usual(lines: list[Line]) -> tuple[float, float]:
+    """The size and pitch of most of the words."""
+    by_word = [line for line in lines for _ in line.text.split()]
+    return median(line.style.size for line in by_word), median(map(_pitch, by_word))
+
+
+def _pitch(line: Line) -> float:
+    return max(0.1, (line.end - line.start) / len(line.text))
 
 
 def split_paragraphs(pages: list[Page]) -> list[Paragraph]:

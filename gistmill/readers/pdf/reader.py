@@ -18,8 +18,8 @@ from gistmill.readers.pdf.legibility import Defect
 from gistmill.readers.pdf.paragraphs import (
     body_style,
     join_continuations,
-    match_recognized_type,
     split_paragraphs,
+    steady_recognized_type,
 )
 from gistmill.readers.pdf.spelling import LineJoiner
 from gistmill.readers.pdf.tables import mark_cells
@@ -38,24 +38,25 @@ def pdf_outline(data: bytes) -> Outline:
     if not data:
         raise DocumentError("empty", "it is empty: there is no text in it")
     with closing(PdfFile(data)) as file:
-        pages, unread = _read_pages(file)
+        pages, recognized, unread = _read_pages(file)
         title, bookmarks = file.title(), file.bookmarks()
     outline = _outline(pages, title, bookmarks) if pages else Outline([])
     if unread and not any(block.kind is Kind.PROSE for block in outline.blocks):
         raise _unreadable(Counter(unread.values()).most_common(1)[0][0])
-    outline.notes = _notes([page.number for page in pages if page.is_recognized], unread)
+    outline.notes = _notes(recognized, unread)
     return outline
 
 
-def _read_pages(file: PdfFile) -> tuple[list[Page], dict[int, Defect]]:
-    """The pages that have text, and what is wrong with those that could not be read."""
+def _read_pages(file: PdfFile) -> tuple[list[Page], list[int], dict[int, Defect]]:
+    """The pages with text, the numbers of those that took OCR, and what ails the unread ones."""
     if file.page_count > MAX_PAGES:
         raise limits.too_large("the PDF", f"{MAX_PAGES:,} pages")
-    pages, unread, characters = [], {}, 0
+    pages, recognized, unread, characters = [], [], {}, 0
     for number in range(1, file.page_count + 1):
         page = file.read_page(number)
-        if isinstance(page, Defect) and ocr.ocr_available():
-            page = file.recognize_page(number) or page
+        if isinstance(page, Defect) and ocr.ocr_available() and (scan := file.recognize(number)):
+            page = scan
+            recognized.append(number)
         if isinstance(page, Defect):
             unread[number] = page
         elif page.lines:
@@ -63,12 +64,12 @@ def _read_pages(file: PdfFile) -> tuple[list[Page], dict[int, Defect]]:
             characters += sum(len(line.text) for line in page.lines)
             if characters > limits.MAX_CHARACTERS:
                 raise limits.too_large("the text", f"{limits.MAX_CHARACTERS:,} characters")
-    return pages, unread
+    return pages, recognized, unread
 
 
 def _outline(pages: list[Page], stated_title: str, bookmarks: list[Bookmark]) -> Outline:
+    steady_recognized_type(pages)
     body = body_style(pages)
-    match_recognized_type(pages, body)
     furniture = remove_furniture(pages, body.size)
     for page in pages:
         mark_cells(page)

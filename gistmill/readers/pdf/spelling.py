@@ -54,10 +54,12 @@ class LineJoiner:
     def join(self, lines: list[Line]) -> tuple[str, list[PageStart]]:
         pieces = [lines[0].text]
         pages = [PageStart(0, lines[0].page)]
+        length = 0
         for line in lines[1:]:
             pieces[-1] = self._ending(pieces[-1], line.text)
+            length += len(pieces[-1])
             if line.page != pages[-1].page:
-                pages.append(PageStart(sum(map(len, pieces)), line.page))
+                pages.append(PageStart(length, line.page))
             pieces.append(line.text)
         return "".join(pieces).replace("\xad", "-"), pages
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from operator import attrgetter
 
-from gistmill.readers.pdf.layout import Line, Page, Rule
+from gistmill.readers.pdf.layout import DOT_LEADER, Line, Page, Rule
 
 _COLUMN_WORDS = 5  # lines of running text have at least this many
 _baseline = attrgetter("baseline")
@@ -14,7 +14,7 @@ _baseline = attrgetter("baseline")
 
 def mark_cells(page: Page) -> None:
     lines = sorted(page.lines, key=_baseline)
-    for table in (*_ruled_strips(page.rules, lines), *_aligned_rows(page.lines)):
+    for table in (*_ruled_strips(page.rules, lines), *_aligned_rows(page.lines), *_led(page.lines)):
         for line in table:
             line.is_cell = True
     for before, cell, line in zip(page.lines, page.lines[1:], page.lines[2:], strict=False):
@@ -69,11 +69,21 @@ def _aligned_rows(drawn: list[Line]) -> Iterator[list[Line]]:
             row.append(line)
 
 
+def _led(drawn: list[Line]) -> Iterator[list[Line]]:
+    """A list of contents: lines with dot leaders, and the few that lie between two of them."""
+    leaders = [index for index, line in enumerate(drawn) if DOT_LEADER.search(line.text)]
+    for first, last in pairwise(leaders):
+        if last - first < 5:
+            yield drawn[first : last + 1]
+
+
 def _is_table_row(row: list[Line]) -> bool:
     """Columns of prose may be drawn across the page too, but hold few lone words and numbers."""
     terse = sum(line.text.count(" ") < 2 and not line.text[0].islower() for line in row)
     if len(row) == 2:
-        return terse == 2 and not any(line.text.endswith(".") for line in row)
+        entry, number = row
+        is_entry = number.text.isdecimal() and number.start - entry.end > 4 * entry.style.size
+        return (terse == 2 or is_entry) and not any(line.text.endswith(".") for line in row)
     return terse >= 2 and sum(map(_is_running_text, row)) < 2
 
 

@@ -109,13 +109,19 @@ class TextLayer:
         errors = [raw.FPDFText_HasUnicodeMapError(self._text_page, i) for i in self._samples]
         return 2 * errors.count(1) > len(errors)
 
+    def is_invisible(self) -> bool:
+        """Whether the text is what a scanner's OCR hid behind the picture of the page."""
+        owners = (raw.FPDFText_GetTextObject(self._text_page, i) for i in self._samples[1::4])
+        modes = {raw.FPDFTextObj_GetTextRenderMode(owner) for owner in owners if owner}
+        return modes == {raw.FPDF_TEXTRENDERMODE_INVISIBLE}
+
     def rules(self) -> list[Rule]:
         count = raw.FPDFPage_CountObjects(self._page)
         if count > _MAX_OBJECTS:
             return []
         objects = map(_get_object, repeat(_address(self._page.raw)), range(count))
         paths = [path for path in objects if _get_type(path) == raw.FPDF_PAGEOBJ_PATH]
-        if len(paths) < 3:
+        if not paths:
             return []
         bounds = np.zeros((len(paths), 4), np.float32)
         deque(map(_get_bounds, paths, *_cell_addresses(bounds, 4)), maxlen=0)
