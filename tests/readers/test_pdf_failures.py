@@ -50,8 +50,9 @@ def test_a_password_is_named():
         (build_pdf([]), "empty"),
         (b"%PDF-1.7\nnot really", "malformed"),
         (build_pdf(TYPED)[:400], "malformed"),
+        (build_pdf(TYPED, []).removesuffix(b"%%EOF\n"), "malformed"),
     ],
-    ids=["no bytes", "blank page", "no objects", "truncated"],
+    ids=["no bytes", "blank page", "no objects", "truncated", "end and a page lost"],
 )
 def test_bad_input_has_a_code(data, code):
     assert failure(data).code == code

@@ -161,7 +161,10 @@ def _mark_footnotes(on_page: list[Paragraph], body: Style) -> None:
 def _is_unmarked_note(paragraph: Paragraph, small: list[Paragraph]) -> bool:
     """An imprint or the rest of a note, unlike a passage in small type, has little company."""
     unmarked = [p for p in small if len(p.lines) > 1 and not _NOTE_MARK.match(p.text)]
-    return len(unmarked) <= 3 and paragraph.text[:8].casefold() != "abstract"
+    is_alone = not any(
+        p is not paragraph and p.lines[0].shares_column(paragraph.lines[0]) for p in unmarked
+    )
+    return is_alone and paragraph.text[:8].casefold() != "abstract"
 
 
 def _is_formula(text: str) -> bool:

@@ -168,7 +168,7 @@ def _is_short(paragraph: Paragraph) -> bool:
         len(text) <= _MAX_HEADING_CHARACTERS
         and len(paragraph.lines) <= 4
         and sum(map(str.isalpha, text)) > max(1, 0.4 * len(text))
-        and not _BULLET.match(text)
+        and not (_BULLET.match(text) or " = " in text)
     )
 
 

@@ -25,6 +25,7 @@ from gistmill.readers.pdf.spelling import LineJoiner
 from gistmill.readers.pdf.tables import mark_cells
 
 MAX_PAGES = 50_000
+_TAIL_BYTES = 4096
 _BULLET = re.compile(rf"{BULLET} +(?=\S)|[•●▪](?=\S)")
 _CAUSES = {
     Defect.SCANNED: "no text layer, only scanned images",
@@ -39,6 +40,9 @@ def pdf_outline(data: bytes) -> Outline:
         raise DocumentError("empty", "it is empty: there is no text in it")
     with closing(PdfFile(data)) as file:
         pages, recognized, unread = _read_pages(file)
+        # PDFium salvages some truncated files, and shows the pages that are lost as blank.
+        if len(pages) + len(unread) < file.page_count and b"%%EOF" not in data[-_TAIL_BYTES:]:
+            raise malformed()
         title, bookmarks = file.title(), file.bookmarks()
     outline = _outline(pages, title, bookmarks) if pages else Outline([])
     if unread and not any(block.kind is Kind.PROSE for block in outline.blocks):

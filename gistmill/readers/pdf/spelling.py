@@ -82,9 +82,10 @@ class LineJoiner:
     def _is_compound(self, head: str, tail: str) -> bool:
         if not self._breaks_words or f"{head}-{tail}" in self._words:
             return True
-        head, tail = head.rpartition("-")[2], tail.partition("-")[0]
-        if _SUFFIX.fullmatch(tail):
+        if _SUFFIX.fullmatch(tail.partition("-")[0]):
             return False
+        if "-" in head + tail:  # typesetters break a compound at its hyphens
+            return True
         if _COMPOUND_START.fullmatch(head) or (len(head) > 2 and _COMPOUND_END.fullmatch(tail)):
             return True
         return all(len(half) > 3 and half in self._words for half in (head, tail))
