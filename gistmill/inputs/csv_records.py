@@ -13,6 +13,7 @@ from gistmill.inputs.entry import Entry
 from gistmill.inputs.records import bad_record, no_records, record_entry
 
 _SEPARATORS = ",;\t|،؛"
+_FILLER = " \t\n\xa0\x1a`"  # with the end-of-file mark of DOS and the fence of pasted Markdown
 _STATED_SEPARATOR = re.compile(r'"?sep=([^"\r\n])', re.IGNORECASE)
 _HEADER_SEARCH_LINES = 50
 _HEADER_SEARCH_CHARACTERS = 20_000
@@ -60,8 +61,11 @@ def looks_like_table(text: str, columns: Columns) -> bool:
     header = _find_header(text, columns)
     if not header or header.line > 5 or column_error(header.names, columns):
         return False
-    is_terse = all(len(name.split()) <= 3 and name[:1] != " " for name in header.names)
-    has_labels = len(header.names) > 1 and is_terse and header.separator != "|"
+    # Prose has a space after its commas, and a Markdown table has bars.
+    is_tight = header.separator != "|" and header.separator.join(header.names) in text.replace(
+        '"', ""
+    )
+    has_labels = len(header.names) > 1 and is_tight
     return bool(columns.text) or has_labels
 
 
@@ -142,7 +146,7 @@ def _fitted(line: int, cells: list[str], header: _Header) -> _Row:
 
 
 def _is_empty(cells: list[str]) -> bool:
-    return not any(cell.strip(" \t\n\xa0\x1a") for cell in cells)
+    return not any(cell.strip(_FILLER) for cell in cells)
 
 
 def _lines(blocks: Iterable[str]) -> Iterator[str]:

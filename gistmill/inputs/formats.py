@@ -28,7 +28,8 @@ class Other:
     code: str = "unsupported_format"
 
     def error(self) -> DocumentError:
-        return DocumentError(self.code, f"it is {self.what}, not a document")
+        remedy = "give text, or a file such as PDF, DOCX or HTML"
+        return DocumentError(self.code, f"it is {self.what}, not a document; {remedy}")
 
 
 Format = str | Unsupported | Other
@@ -70,7 +71,7 @@ _SUFFIXES: dict[str, Format] = {
             "csv": "csv tsv tab psv",
             "zip": "zip",
             "tar": "tar",
-            OLD_WORD: "doc dot",
+            OLD_WORD: "doc",
             SLIDES: "ppt pptx pptm pps ppsx odp",
             SPREADSHEET: "xls xlsx xlsm xlsb ods",
             IWORK: "pages key numbers",
@@ -161,7 +162,6 @@ _OTHER_SIGNATURES = _signatures(
         rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP": _IMAGE,
         rb"ID3[\2-\4]|OggS\0|fLaC|RIFF....(?:WAVE|AVI )|\0...ftyp": _MEDIA,
         rb"\x7fELF|MZ.\0|\xcf\xfa\xed\xfe|\xca\xfe\xba\xbe": _PROGRAM,
-        rb"#! ?/": _CODE,
     }
 )
 _PROLOG = rb"(?:\s++|<\?[^>]*+>|<!--(?>.*?-->))*+"
@@ -180,6 +180,7 @@ _LOOSE_MARKUP = _signatures(
         rb"\s*<\?xml\s": "jats",
         _PROLOG + rb"(?i:<(?:body|article|main|section|div|p|h1|title|meta)[\s>])": "html",
         rb"---\r?\n\w+:|\s*#{1,2} \S": "markdown",
+        rb"#! ?/": _CODE,
     }
 )
 _CONTROL = re.compile(rb"[\0-\x08\x0e-\x1f]")
@@ -217,13 +218,15 @@ def detect_format(head: bytes, claimed: Format | None) -> Format | None:
     if _CONTROL.search(start) and detect_encoding(start) is None:
         if claimed in _BINARY_FORMATS or isinstance(claimed, Unsupported):
             return claimed
-        return "pdf" if b"%PDF-" in start[:1024] else _match(_OTHER_SIGNATURES, head) or _BINARY
+        return _match(_OTHER_SIGNATURES, head) or _BINARY
     # Without its zero bytes, markup in UTF-16 reads as it does in any other encoding.
     start = start.replace(b"\0", b"").lstrip(_BYTE_ORDER_MARKS)
     marked = _match(_MARKUP, start)
     if claimed is None:
-        return marked or _match(_LOOSE_MARKUP, start) or _match(_OTHER_SIGNATURES[-1:], start)
-    if isinstance(claimed, Unsupported) and claimed is not OLD_WORD:
+        return marked or _match(_LOOSE_MARKUP, start)
+    if claimed is OLD_WORD and "html" in (marked, _match(_LOOSE_MARKUP, start)):
+        return "html"
+    if isinstance(claimed, Unsupported):
         return claimed
     if claimed in ("markdown", "html") and marked in ("json", _IMAGE):
         return claimed

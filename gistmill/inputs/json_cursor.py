@@ -8,7 +8,15 @@ from gistmill import limits
 from gistmill.errors import DocumentError
 
 _DECODER = json.JSONDecoder(strict=False)
-_VISIBLE = re.compile(r"[^\s\ufeff\x1e\x1a\0]")
+_VISIBLE = re.compile(r"[^\s\ufeff\x1a\0]")
+_VALUE_AHEAD = re.compile(r"[{\[]")
+_REMARK = re.compile(r"#|//|```")
+_FIRST_NAME = re.compile(r'\{ ?"[^"\n]{1,60}" ?:')
+_LINE_END = re.compile(r"\n")
+_LIST = re.compile(r"\[\s*\{")
+_UNJOINED = re.compile(r"[^,:\[\s]\s{0,20}\n\{")
+_SPREAD = re.compile(r"\{[ \t]*\n")
+_OVERLAP = 100
 _LONGEST_TOKEN = len("-Infinity") + len(r"\u0000")
 
 
@@ -33,13 +41,13 @@ class Cursor:
         self._at = 0
 
     def peek(self) -> str:
-        """Move past white space and give the next character, or "" at the end."""
-        while not (visible := _VISIBLE.search(self._text, self._at)):
-            self._move(len(self._text))
-            if not self._extend():
-                return ""
-        self._move(visible.start())
-        return visible[0]
+        """Move past white space and remarks, and give the next character, or "" at the end."""
+        while self._seek(_VISIBLE):
+            mark = self._text[self._at]
+            if mark not in "#/`" or not _REMARK.match(self._text, self._at):
+                return mark
+            self._seek(_LINE_END)
+        return ""
 
     def take(self, mark: str) -> bool:
         if found := self.peek() == mark:
@@ -59,21 +67,55 @@ class Cursor:
         length = end - self._at
         if not _VISIBLE.search(self._text, end):
             self._extend()
-        return value, not _VISIBLE.search(self._text, self._at + length)
+        return value, not _VALUE_AHEAD.search(self._text, self._at + length)
 
-    def skip_value(self, column: int) -> None:
-        """Leave a broken value: go to the next line that cannot be its inside or its end."""
-        while self._next_line():
-            mark = self.peek()
-            if self.column <= column and mark not in '"},':
+    def is_at_list_of_objects(self) -> bool:
+        return bool(_LIST.match(self._text, self._at))
+
+    def is_line_by_line(self) -> bool:
+        """Whether objects start lines ahead with nothing to join them, as in JSON Lines."""
+        return bool(_UNJOINED.search(self._text, self._at))
+
+    def name(self) -> str:
+        """Read an object's next name, and the colon after it."""
+        if self.peek() != '"':
+            cause = "expecting a name in double quotes" if self.peek() else "it is cut short"
+            raise BadValue(f"is not valid JSON: {cause}")
+        name = str(self.value())
+        if not self.take(":"):
+            raise BadValue("is not valid JSON: expecting ':' delimiter")
+        return name
+
+    def skip_value(self, column: int, *, is_listed: bool) -> None:
+        """Leave a broken value, for the next line that cannot be its inside or its end.
+
+        A list may lie on one line. There the next value shows by opening as the broken one does.
+        """
+        stop = _LINE_END
+        inside = '"},' if _SPREAD.match(self._text, self._at) else ""
+        if is_listed and (opening := _FIRST_NAME.match(self._text, self._at)):
+            stop = re.compile(rf"\n|, ?{re.escape(opening[0])}")
+        while self._seek(stop):
+            if self._text[self._at] == ",":
                 return
+            mark = self.peek()
+            if mark and self.column <= column and mark not in inside:
+                return
+        self.raise_interruption()
 
-    def _next_line(self) -> bool:
-        while (end := self._text.find("\n", self._at)) < 0:
-            self._move(len(self._text))
+    def raise_interruption(self) -> None:
+        if self.interruption:
+            raise self.interruption
+
+    def _seek(self, pattern: re.Pattern[str]) -> bool:
+        """Move to the pattern's next match, or else to the end."""
+        while not (found := pattern.search(self._text, self._at)):
+            self._move(max(self._at, len(self._text) - _OVERLAP))
             if not self._extend():
+                self._move(len(self._text))
                 return False
-        self._move(end + 1)
+        if found.start() > self._at:
+            self._move(found.start())
         return True
 
     def _decode(self, limit: int) -> tuple[object, int]:

@@ -1,6 +1,5 @@
 """One record's fields as an entry."""
 
-import re
 from collections.abc import Sequence
 
 from gistmill.errors import DocumentError
@@ -10,8 +9,7 @@ from gistmill.language.words import clean, one_line
 from gistmill.readers import Content
 from gistmill.readers.record import Record, RecordSection
 
-_LINE_END = re.compile(r"\r\n?")
-_CONTROLS = bytes(set(range(32)) - set(b"\t\n"))
+_CONTROLS = bytes(set(range(32)) - set(b"\t\n\r"))
 
 
 def record_entry(source: str, line: int, values: Sequence[object], layout: Layout) -> Entry:
@@ -90,4 +88,4 @@ def _storable(text: str) -> str:
             return text
     except UnicodeEncodeError:
         pass
-    return clean(_LINE_END.sub("\n", text))
+    return clean(text)

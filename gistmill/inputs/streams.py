@@ -88,8 +88,9 @@ class Stream(io.BufferedIOBase):
         self._position = self._furthest = 0
         self._fault: DocumentError | OSError | None = None
         self._unread = b""
+        self._has_ended = False
         self.head = self.read(BLOCK_BYTES)
-        self.is_short = len(self.head) < BLOCK_BYTES and not self._fault
+        self.is_short = self._has_ended and not self._fault
         """Whether the head is all there is."""
         self._unread, self._position = self.head, 0
 
@@ -131,15 +132,17 @@ class Stream(io.BufferedIOBase):
 
     def read(self, size: int | None = -1, /) -> bytes:
         """As many bytes as asked for. A fault cuts this read short and fails the next."""
-        wanted = limits.MAX_FILE_BYTES if size is None or size < 0 else size
+        most = max(limits.MAX_FILE_BYTES, BLOCK_BYTES)
+        wanted = most if size is None or size < 0 else min(size, most)
         pieces = [self._unread[:wanted]]
         self._unread = self._unread[wanted:]
         count = len(pieces[0])
         try:
             with reporting_damage():
-                while count < min(wanted, limits.MAX_FILE_BYTES + 1) and not self._fault:
+                # A terminal would wait for more if it were read again after its end.
+                while count < wanted and not (self._fault or self._has_ended):
                     if not (piece := self._raw.read1(min(wanted - count, BLOCK_BYTES))):
-                        self._fault = self._ending
+                        self._has_ended, self._fault = True, self._ending
                         break
                     self._reach(self._position + count + len(piece))
                     pieces.append(piece)
@@ -156,7 +159,7 @@ class Stream(io.BufferedIOBase):
         if whence != io.SEEK_SET or target != self._position:
             if whence != io.SEEK_END:
                 self._reach(target)
-            self._fault, self._unread = None, b""
+            self._has_ended, self._fault, self._unread = False, None, b""
             self._position = self._raw.seek(target, whence if whence == io.SEEK_END else 0)
         return self._position
 
