@@ -47,7 +47,7 @@ def read_docx(data: bytes) -> Outline:
     rule, writer = _Rule(styles, root.tag.removesuffix("document")), Writer()
     walk(root, rule, writer, rule.default, mixed=False)
     title = text_of(parts.optional_xml("docProps/core.xml").find("{*}title"))
-    return build_outline(writer.finish(), metadata_title=title)
+    return build_outline(writer.finish(), metadata_title=title, has_title_style=True)
 
 
 def _related(parts: ZipParts, source: str, relation: str) -> str | None:

@@ -10,6 +10,7 @@ from lxml import etree
 
 from gistmill import limits
 from gistmill.errors import DocumentError
+from gistmill.readers.marks import superscript
 from gistmill.readers.paragraphs import Style, Writer, nested_too_deeply
 
 Element: TypeAlias = etree._Element
@@ -85,6 +86,18 @@ def attributes(element: Element) -> dict[str, str]:
 
 def text_of(element: Element | None) -> str:
     return "" if element is None else "".join(map(str, element.itertext()))
+
+
+def formula_text(math: Element) -> str:
+    """MathML on one line, as far as a sentence needs it."""
+    pieces = []
+    for symbol in math.iter("{*}mi", "{*}mn", "{*}mo", "{*}mtext"):
+        text, parent = (symbol.text or "").strip(), symbol.getparent()
+        if parent is not None and symbol.getprevious() is not None:
+            forms = {"msup": superscript(text, ""), "mfrac": "/" + text}
+            text = forms.get(local_name(parent.tag), text)
+        pieces.append(text)
+    return "".join(pieces)
 
 
 def walk(root: Element, rule: Rule, writer: Writer, style: Style, *, mixed: bool = True) -> None:

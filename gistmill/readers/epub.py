@@ -6,6 +6,7 @@ from urllib.parse import unquote
 from gistmill.document import Note
 from gistmill.errors import DocumentError
 from gistmill.outline import Outline
+from gistmill.readers.css import class_rules
 from gistmill.readers.decoding import decode
 from gistmill.readers.elements import Element, text_of
 from gistmill.readers.headings import build_outline
@@ -33,9 +34,10 @@ def read_epub(data: bytes) -> Outline:
     present = [name for name in chapters if name in parts]
     if not present:
         raise DocumentError("malformed", "it is damaged: it has no chapters; get a fresh copy")
+    css = class_rules(_style_sheets(parts, package, package_name))
     paragraphs = []
     for name in present:
-        chapter = html_paragraphs(parse_html(decode(parts.read(name))))
+        chapter = html_paragraphs(parse_html(decode(parts.read(name))), css)
         if name not in furniture or len(present) == 1 or _is_long(chapter):
             paragraphs += chapter
     title = text_of(package.find("{*}metadata//{*}title")).strip()
@@ -56,6 +58,12 @@ def _spine(package: Element, package_name: str) -> list[str]:
     spine = [item for item in package.iterfind("{*}spine/{*}itemref") if item.get("idref") in pages]
     linear = [item for item in spine if item.get("linear") != "no"]
     return list(dict.fromkeys(pages[item.get("idref")] for item in linear or spine))
+
+
+def _style_sheets(parts: ZipParts, package: Element, package_name: str) -> str:
+    items = package.iterfind("{*}manifest/{*}item[@media-type='text/css']")
+    names = dict.fromkeys(_resolve(package_name, item.get("href", "")) for item in items)
+    return "".join(parts.read(name).decode("latin-1") for name in names if name in parts)
 
 
 def _refuse_encrypted(parts: ZipParts, chapters: list[str]) -> None:

@@ -20,6 +20,10 @@ _DIVISION = regex.compile(
     r"(?i)(?:chapter|part|section)\s+(?:\d+|[IVXLC]+|one)\b|(?:الفصل|الباب)\s|(?:1|1\.0|I)[.)]?\s"
 )
 _CAPTION = regex.compile(r"(?i)(?:figure|fig\.|table|(?:ال)?(?:شكل|جدول))\s*\(?\d")
+_BYLINE = regex.compile(
+    r"(?:By|\(?(?:Additional r|R)eporting by|(?:Written|Posted|Edited|Prepared) by:?)"
+    r" \p{Lu}\S+ \p{Lu}|بقلم\b|(?:إعداد|حوار|تحرير) ?:"
+)
 _KEYWORDS = regex.compile(r"(?i)(?:key ?words|index terms|الكلمات المفتاحية)\s*[:—–]")
 
 
@@ -29,10 +33,12 @@ def build_outline(
     *,
     metadata_title: str = "",
     tagged: bool = False,
+    has_title_style: bool = False,
 ) -> Outline:
     """A `metadata_title` may be a template's, so it counts only if the text opens with it.
 
-    A `tagged` format names every heading and author, so none is sought by its look.
+    A `tagged` format names every heading and author, so none is sought by its look. Where the
+    format `has_title_style`, a brief top heading that gives the title is still a heading.
     """
     if not title and _line_that_reads(metadata_title, paragraphs[:5]):
         title = metadata_title
@@ -42,7 +48,11 @@ def build_outline(
     if not tagged:
         _mark_headings(paragraphs, body)
     if title or not tagged:
-        title = _take_title(paragraphs, one_line(title or ""), body)
+        shown = _title_lines(paragraphs, one_line(title or ""), body)
+        for line in shown:
+            if not (has_title_style and _is_brief_heading(line)):
+                line.style = line.style.aside()
+        title = one_line(title or " ".join(line.text for line in shown))
     if not tagged:
         _set_byline_aside(paragraphs)
     return Outline(_blocks(paragraphs), title or None)
@@ -64,8 +74,13 @@ def _correct_kind(paragraph: Paragraph, body: Style) -> None:
         # A heading style is often borrowed for a standfirst, or left on by mistake.
         if length > 2 * _LONGEST_HEADING or (length > 150 and paragraph.text.endswith(".")):
             paragraph.style = style._replace(kind=Kind.PROSE)
-    elif (style.monospaced and not body.monospaced) or _KEYWORDS.match(paragraph.text):
+    elif (style.monospaced and not body.monospaced) or _is_credit(paragraph):
         paragraph.style = style.aside()
+
+
+def _is_credit(line: Paragraph) -> bool:
+    is_short = len(line.text) < _LONGEST_HEADING and not line.ends_sentence
+    return bool(_KEYWORDS.match(line.text) or (is_short and _BYLINE.match(line.text)))
 
 
 def _mark_headings(paragraphs: list[Paragraph], body: Style) -> None:
@@ -76,14 +91,15 @@ def _mark_headings(paragraphs: list[Paragraph], body: Style) -> None:
     found = {id(p): levels[_prominence(p)] for p in prominent}
     is_plain = len(stated) + len(prominent) < 2
     headings_since_prose = None
-    for p in reversed(paragraphs):
+    body_start = next((i for i, p in enumerate(paragraphs) if p.is_prose and p.ends_sentence), 0)
+    for index, p in reversed(list(enumerate(paragraphs))):
         if not p.is_prose:
             continue
         level = found.get(id(p))
         if not level and len(p.text) < _LONGEST_HEADING and not p.style.listed:
             if is_plain and (depth := heading_level(p.text)):
                 level = _BELOW_STATED_LEVELS + len(ranks) + depth
-            elif len(p.text) < 40 and _opens_back_matter(p):
+            elif len(p.text) < 40 and index > body_start and _opens_back_matter(p):
                 level = _BELOW_STATED_LEVELS
         # A heading has prose soon after it; many short lines in a row are a list.
         if level and headings_since_prose is not None and headings_since_prose < 4:
@@ -115,7 +131,12 @@ def _prominence(paragraph: Paragraph) -> tuple[float, int]:
     return -paragraph.style.size, number[0].count(".") if number else 0
 
 
-def _take_title(paragraphs: list[Paragraph], stated: str, body: Style) -> str:
+def _is_brief_heading(line: Paragraph) -> bool:
+    return line.style[:2] == (Kind.HEADING, 1) and len(line.text.split()) <= 3
+
+
+def _title_lines(paragraphs: list[Paragraph], stated: str, body: Style) -> list[Paragraph]:
+    """A stated title that the text lacks is put before it."""
     opening = paragraphs[:_TITLE_PAGE_PARAGRAPHS]
     styled = [p for p in paragraphs if p.style[:2] == (Kind.HEADING, TITLE_LEVEL)]
     if stated:
@@ -128,9 +149,7 @@ def _take_title(paragraphs: list[Paragraph], stated: str, body: Style) -> str:
         shown = list(takewhile(lambda p: p.style == styled[0].style, opening[start:]))
     else:
         shown = _lone_top_heading(paragraphs, body)
-    for paragraph in shown:
-        paragraph.style = paragraph.style.aside()
-    return stated or " ".join(paragraph.text for paragraph in shown)
+    return shown
 
 
 def _line_that_reads(title: str, paragraphs: list[Paragraph]) -> list[Paragraph]:
@@ -146,6 +165,9 @@ def _lone_top_heading(paragraphs: list[Paragraph], body: Style) -> list[Paragrap
         return []
     top = max(candidates, key=lambda p: p.style.size)
     if _DIVISION.match(top.text) or is_stock_heading(top.text) or top.text.endswith(":"):
+        return []
+    before = takewhile(lambda p: p is not top, opening)
+    if top.style.size <= body.size and any(p.is_prose and p.ends_sentence for p in before):
         return []
     rivals = [p for p in paragraphs if p.style.kind is Kind.HEADING and p is not top]
     if top.style.level >= _BELOW_STATED_LEVELS or top.is_prose:
@@ -169,12 +191,15 @@ def _is_body(paragraph: Paragraph) -> bool:
 def _set_byline_aside(paragraphs: list[Paragraph]) -> None:
     """Authors, affiliations and dates are the lines that are not sentences before the first one."""
     lines: list[Paragraph] = []
-    for paragraph in paragraphs[:_TITLE_PAGE_PARAGRAPHS]:
+    for paragraph in paragraphs[: 3 * _TITLE_PAGE_PARAGRAPHS]:
         if not paragraph.is_prose:
             continue
         words = [word for word in tokens(paragraph.text[:2000]) if word.isalpha()]
         names = sum(word[0].isupper() for word in words) > 0.7 * len(words) > 5
-        is_fragment = len(words) < 10 and not paragraph.ends_sentence and paragraph.text[-1] != ":"
+        longest = 10 if len(lines) < 5 else 30  # many such lines are a fact box or a cover page
+        is_fragment = (
+            len(words) < longest and not paragraph.ends_sentence and (paragraph.text[-1] != ":")
+        )
         if paragraph.style.listed or not (names or is_fragment):
             for line in lines if paragraph.ends_sentence else ():
                 line.style = line.style.aside()

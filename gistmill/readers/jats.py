@@ -4,10 +4,18 @@ import re
 
 from gistmill.errors import DocumentError
 from gistmill.outline import Kind, Outline
-from gistmill.readers.elements import Element, Flow, local_name, parse_xml, text_of, walk
+from gistmill.readers.elements import (
+    Element,
+    Flow,
+    formula_text,
+    local_name,
+    parse_xml,
+    text_of,
+    walk,
+)
 from gistmill.readers.headings import build_outline
 from gistmill.readers.marks import is_note_label, mark
-from gistmill.readers.paragraphs import Paragraph, Style, Writer
+from gistmill.readers.paragraphs import Paragraph, Style, Writer, name_set
 
 _SECTIONS = ("sec", "app", "abstract", "ack", "ref-list")
 _FLOWS = {
@@ -20,13 +28,11 @@ _FLOWS = {
         ("object-id", "alt-text", "long-desc", "annotation", "permissions", "sec-meta"), Flow.SKIP
     ),
 }
-_FLOATS = frozenset(
+_FLOATS = name_set(
     "fig fig-group table-wrap table-wrap-group disp-formula boxed-text supplementary-material "
-    "media code preformat array chem-struct-wrap ref ref-list attrib kwd-group".split()
+    "media code preformat array chem-struct-wrap ref ref-list attrib kwd-group"
 )
-_FIELDS = frozenset(
-    "label surname given-names article-title source year volume fpage lpage pub-id".split()
-)
+_FIELDS = name_set("label surname given-names article-title source year volume fpage lpage pub-id")
 _TEX_BODY = re.compile(r"\A.*\\begin\{document\}|\\end\{document\}|\$", re.DOTALL)
 
 
@@ -121,12 +127,11 @@ def _rule(element: Element, style: Style, writer: Writer) -> tuple[Flow, Style]:
             writer.add(placeholder, style)
             return Flow.SKIP, style
         case "math":
-            symbols = element.iter("{*}mi", "{*}mn", "{*}mo", "{*}mtext")
-            writer.add("".join(text_of(symbol).strip() for symbol in symbols), style)
+            writer.add(formula_text(element), style)
             return Flow.SKIP, style
         case "tex-math":
             neighbours = (element.getprevious(), element.getnext())
-            if not any(str(n.tag).endswith("}math") for n in neighbours if n is not None):
+            if not any(local_name(str(n.tag)) == "math" for n in neighbours if n is not None):
                 writer.add(_TEX_BODY.sub("", text_of(element)).strip(), style)
             return Flow.SKIP, style
     return _FLOWS.get(tag, Flow.INLINE), style

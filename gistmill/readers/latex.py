@@ -15,6 +15,7 @@ from gistmill.readers.marks import mark, remove_marks
 from gistmill.readers.paragraphs import MAX_DEPTH, TITLE_LEVEL, Style, Writer, nested_too_deeply
 
 _BEGIN_DOCUMENT = re.compile(r"^[^%\n]*?\\begin\s*\{document\}", re.MULTILINE)
+_END_DOCUMENT = re.compile(r"\\end\s*\{?document")
 _LIGATURES = {"---": "—", "--": "–", "``": "“", "''": "”", "`": "‘"}
 _LIGATURE = re.compile("|".join(_LIGATURES))
 _LENGTH = re.compile(r"^\s*=?\s*-?[\d.]+(?:pt|em|ex|cm|mm|in)?(?: (?:plus|minus) ?[\d.]+\w+)*")
@@ -33,7 +34,10 @@ class _Scope:
 
 
 def read_latex(data: bytes) -> Outline:
-    reader = _Reader(decode(data))
+    source = decode(data)
+    if _BEGIN_DOCUMENT.search(source) and not _END_DOCUMENT.search(source):
+        raise DocumentError("malformed", "it is cut short before \\end{document}; get a fresh copy")
+    reader = _Reader(source)
     reader.read()
     paragraphs = reader.writer.finish()
     for paragraph in paragraphs:
@@ -106,7 +110,7 @@ class _Reader:
             if scope.is_block:
                 self.writer.end_paragraph()
             self._style, self._in_math = scope.style, scope.in_math
-            if scope.name != "{":
+            if scope.name not in ("{", "caption"):
                 self.numbering.current = scope.numbered
             if scope.name == name:
                 return
@@ -138,6 +142,8 @@ class _Reader:
         elif command in commands.PARAGRAPH_ENDS:
             self._in_math = False
             self._break()
+        elif command in tokens.macros and not tokens.macros[command].arguments:
+            tokens.expand(command)  # the author's own abbreviation, whatever else has its name
         elif command in commands.SETTINGS:
             self._skip_settings(command)
         elif not (self._pointer(command) or self._markup(command)):
@@ -233,7 +239,7 @@ class _Reader:
         elif command in commands.TAKE_A_LENGTH:
             tokens.push([_LENGTH.sub("", tokens.next()) or " "])
         elif (symbol := commands.symbol(command)) is not None:
-            self._write(symbol)
+            self._write(f" {symbol} " if commands.is_operator(symbol) else symbol)
         elif not self._in_math and command != "\\noindent":
             tokens.option()
 
@@ -261,7 +267,9 @@ class _Reader:
         is_block = not self._in_math and name not in commands.INLINE_ENVIRONMENTS
         self._open(full_name, style, is_block=is_block)
         if name in commands.FLOATS:
-            self.numbering.step(commands.FLOATS[name])
+            self.numbering.expect(commands.FLOATS[name])
+        elif name == "caption" and not any(s.name.startswith("sub") for s in self._scopes[-5:]):
+            self.numbering.count_float()
         elif name in commands.STATEMENTS:
             self.numbering.step(name.capitalize())
         if "begin " + name in tokens.macros:

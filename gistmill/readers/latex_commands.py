@@ -5,6 +5,8 @@ from functools import lru_cache
 
 from pylatexenc.latex2text import get_default_latex_context_db
 
+from gistmill.readers.paragraphs import name_set
+
 
 def _commands(names: str) -> frozenset[str]:
     return frozenset("\\" + name for name in names.split())
@@ -78,8 +80,8 @@ SHORTHANDS = {
     **dict.fromkeys(_commands("frac dfrac tfrac nicefrac"), (2, "#1/#2")),
 }
 
-DISPLAY_FORMULAS = frozenset(
-    "equation align alignat flalign gather multline eqnarray displaymath IEEEeqnarray".split()
+DISPLAY_FORMULAS = name_set(
+    "equation align alignat flalign gather multline eqnarray displaymath IEEEeqnarray"
 )
 # Floats, with the name under which each is numbered.
 FLOATS = {
@@ -87,12 +89,12 @@ FLOATS = {
     **dict.fromkeys(("table", "wraptable", "sidewaystable", "longtable"), "Table"),
     "algorithm": "Algorithm",
 }
-ASIDES = frozenset(
+ASIDES = name_set(
     "caption tabular tabularx tabulary tabbing algorithmic thebibliography CSLReferences keyword "
     "keywords IEEEkeywords titlepage icmlauthorlist IEEEbiography Shaded alltt acknowledgments "
-    "acknowledgements acknowledgment acknowledgement acks ack".split()
+    "acknowledgements acknowledgment acknowledgement acks ack"
 )
-STATEMENTS = frozenset("theorem lemma proposition corollary definition remark example".split())
+STATEMENTS = name_set("theorem lemma proposition corollary definition remark example")
 DRAWINGS = frozenset(("tikzpicture", "picture", "pspicture", "tikzcd"))
 LISTS = frozenset(("itemize", "enumerate", "description"))
 INLINE_ENVIRONMENTS = frozenset(("otherlanguage", "english", "math"))
@@ -108,7 +110,7 @@ _ACCENTS = {
     "c": "\u0327", "k": "\u0328",
 }  # fmt: skip
 ACCENTS = {"\\" + name: accent for name, accent in _ACCENTS.items()}
-_OPERATORS = "log ln exp sin cos tan min max sup inf lim arg det dim"
+_OPERATORS = "log ln exp sin cos tan min max sup inf lim arg det dim mod"
 _SYMBOLS = {
     **{sign: sign for sign in "%&$#_{}"},
     **{name: f" {name} " for name in _OPERATORS.split()},
@@ -121,6 +123,7 @@ _SYMBOLS = {
     "textgreater": ">",
     "textquotesingle": "'",
     "textasciitilde": "~",
+    "bmod": " mod ",
     "sqrt": "√",
     "percent": "%",
 }
@@ -134,6 +137,10 @@ def symbol(command: str) -> str | None:
         return _SYMBOLS[command[1:]]
     text = getattr(_KNOWN_COMMANDS.get_macro_spec(command[1:]), "simplify_repl", None)
     return text if isinstance(text, str) and 0 < len(text) <= 2 and "%" not in text else None
+
+
+def is_operator(symbol: str) -> bool:
+    return len(symbol) == 1 and symbol in "≤≥≠≈≡∈⊂⊆×·→⇒"
 
 
 def accented(letters: str, command: str) -> str:

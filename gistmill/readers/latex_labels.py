@@ -23,6 +23,14 @@ class Numbering:
         self._counts[name] += 1
         self.current = name, str(self._counts[name])
 
+    def expect(self, name: str) -> None:
+        """A float takes its number only if it turns out to have a caption."""
+        self.current = name, str(self._counts[name] + 1)
+
+    def count_float(self) -> None:
+        if self.current[0] not in ("Section", "Appendix"):
+            self.step(self.current[0])
+
     def step_section(self, level: int) -> None:
         self._sections = {depth: n for depth, n in self._sections.items() if depth <= level}
         self._sections[level] = self._sections.get(level, 0) + 1

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gistmill import limits
-from gistmill.errors import DocumentError
 
 PARAGRAPH = "\\par"
 VERBATIM = "\\\0"
@@ -20,7 +19,7 @@ _TOKEN = re.compile(
     | \\begin\{(?P<name>[vV]erbatim\*?|lstlisting|minted|comment|filecontents\*?|CCSXML)\}
       (?P<listing>.*?)(?:\\end\{(?P=name)\}|\Z)
     | \\(?:verb\*?|lstinline)(?P<fence>[^\w\s{\[])(?P<code>[^\n]{0,500}?)(?P=fence)
-    | \\(?:url|nolinkurl|lstinline)\{(?P<address>[^{}\n]*)\}
+    | \\(?:url|nolinkurl|path|lstinline)\{(?P<address>[^{}\n]*)\}
     | \\href\{[^{}\n]*\}
     | (?P<command>\\[a-zA-Z@]+)[ \t]*(?:\n(?![ \t]*\n)[ \t]*)?
     | (?P<sign>\\.|\$\$|\#+\d|.)""",
@@ -102,7 +101,8 @@ class Tokens:
     def option(self) -> list[str] | None:
         if not self.accept("["):
             return None
-        taken, depth = [], 0
+        taken: list[str] = []
+        depth = 0
         while len(taken) < _LONGEST_OPTION and (token := self.next()):
             if token == "]" and not depth:
                 return taken
@@ -115,15 +115,17 @@ class Tokens:
 
     def until(self, closer: str) -> list[str]:
         """The tokens before `closer`, outside any inner braces."""
-        taken, depth = [], 0
+        taken: list[str] = []
+        depth = 0
         while token := self.next():
             if token == closer and depth <= 0:
                 return taken
             taken.append(token)
             depth += (token == "{") - (token == "}")
-        raise DocumentError(
-            "malformed", f"it is cut short or lacks a closing {closer}; check that it compiles"
-        )
+        # A brace in an unknown kind of listing was counted; give up only this paragraph.
+        end = taken.index(PARAGRAPH) if PARAGRAPH in taken else len(taken)
+        self.push(taken[end:])
+        return taken[:end]
 
     def define(self, command: str) -> None:
         """Read what follows `\\def`, `\\let`, `\\newcommand` or `\\newenvironment`."""

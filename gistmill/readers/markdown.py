@@ -24,11 +24,12 @@ _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+) *\n(?!\n)(.{0,20000}?)\n(?:\1|\.\.\
 _TITLE_BLOCK = re.compile(r"% +(.+)\n(?:%.*\n){0,2}")
 _TITLE_FIELD = re.compile(r"^title *[:=] *[\"']?(.*?)[\"']?$", re.M)
 _TABLE_RULE = re.compile(r"\+[-=:]{3,}[-=:+]*\+$|-{3,}(?: +-{3,})+$")
-# What site generators and pandoc add: template tags, attributes, fenced divs, alerts, task boxes.
+# What site generators and pandoc add: template tags, attributes, fenced divs, alerts, task boxes,
+# citation keys, table captions and imports.
 _EXTENSIONS = re.compile(
     r"\{%[^{}]*%\}|\{\{[<%][^{}]*[>%]\}\}|\{(?:[:#.][\w -]|\w+=\")[^{}]*\}|\{-\}"
     r"|^:{3,}(?: ?[\w-]+)?| :{3,}$|^\[![A-Z]+\]|^\[[ xX]\] |^\[TOC\]$| ?\[-?@\w[^\[\]]*\]"
-    r"|^(?:import|export) .* from ['\"].*"
+    r"|^(?:Table)?: .*|^(?:import|export) .* from ['\"].*"
 )
 
 

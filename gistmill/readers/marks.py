@@ -5,12 +5,15 @@ import regex
 _OPEN, _CLOSE = "\ufdd0", "\ufdd1"  # noncharacters, which no text holds
 _MARK = rf"{_OPEN}[^{_OPEN}{_CLOSE}]*+{_CLOSE}"
 _MARKS = rf"{_MARK}(?:[ ,;،–‐−-]{{0,4}}+{_MARK})*+"
-_GROUP = regex.compile(rf" ?(?:\[ ?{_MARKS} ?\]|\( ?{_MARKS} ?\)|{_MARKS})")
+_GROUP = regex.compile(
+    rf"(?P<lead>, ?(?={_MARKS}\))| ?)(?P<marks>\[ ?{_MARKS} ?\]|\( ?{_MARKS} ?\)|{_MARKS})"
+)
 _LABEL = regex.compile(rf"{_OPEN}([^{_OPEN}{_CLOSE}]+){_CLOSE}")
 _NEEDS_NOUN = regex.compile(
     r"(?ri)(?:^|\b(?:in|by|of|see|from|to|with|and|as|like|following|refs?\.?|references?"
     r"|e\.g\.,?|cf\.)|[(,])"
 )
+_AFTER_STOP = regex.compile(r"(?r)(?<!al)\.")
 _NOTE_LABEL = regex.compile(r"[\[(]?(?:\d{1,3}(?: ?[,،–-] ?\d{1,3})*|[*†‡§¶]+)[\])]?,?")
 _ENDS_WORD = regex.compile(r"(?r)(?:\p{L}\p{M}*){3}|[\p{Arabic}.,;:!?،؛؟\"”’»\ufdd1]| ")
 _EXPONENT = regex.compile(r"[-−+\d]+")
@@ -42,15 +45,11 @@ def remove_marks(line: str) -> str:
 
 
 def _replacement(group: regex.Match[str]) -> str:
-    line, (start, end) = group.string, group.span()
-    space = " " if group[0][0] == " " else ""
+    line, (start, end), lead = group.string, group.span(), group["lead"]
     before, after = line[max(0, start - 20) : start], line[end : end + 2]
-    opens_sentence = before.endswith(".") and not before.endswith("al.") and after[1:].islower()
-    if (
-        _LABEL.search(group[0])
-        and space + before[-1:] != ","
-        and (_NEEDS_NOUN.match(before) or (space and opens_sentence))
-    ):
-        labels = _LABEL.sub(r"\1", group[0]).strip(" []()")
-        return f"{space}[{labels}]"
+    is_subject = lead == " " and _AFTER_STOP.match(before) and after[1:].islower()
+    is_object = (lead or not before.endswith(",")) and _NEEDS_NOUN.match(before)
+    if (is_subject or is_object) and _LABEL.search(group["marks"]):
+        labels = _LABEL.sub(r"\1", group["marks"]).strip(" []()")
+        return f"{lead}[{labels}]"
     return " " if after[:1].isalnum() else ""

@@ -1,15 +1,26 @@
 """OpenDocument text, as it reads with all tracked changes accepted."""
 
+import posixpath
+
 from gistmill.errors import DocumentError
 from gistmill.outline import Outline
 from gistmill.readers import office_styles
-from gistmill.readers.elements import Element, Flow, attributes, local_name, text_of, walk
+from gistmill.readers.elements import (
+    Element,
+    Flow,
+    attributes,
+    formula_text,
+    local_name,
+    text_of,
+    walk,
+)
 from gistmill.readers.headings import build_outline
 from gistmill.readers.marks import mark
 from gistmill.readers.office_styles import is_monospaced, number
 from gistmill.readers.paragraphs import TITLE_LEVEL, Style, Writer
 from gistmill.readers.zip_parts import ZipParts, password_protected
 
+_MANIFEST = "META-INF/manifest.xml"
 _STYLE_NAME = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}style-name"
 _FLOWS = {
     "table": Flow.TABLE,
@@ -32,7 +43,8 @@ _INDEXES = (
 
 def read_odt(data: bytes) -> Outline:
     parts = ZipParts(data, "an OpenDocument text")
-    if parts.optional_xml("META-INF/manifest.xml").find(".//{*}encryption-data") is not None:
+    # Not parsed: old manifests leave the declaration of their namespace to a DTD.
+    if _MANIFEST in parts and b"encryption-data" in parts.read(_MANIFEST):
         raise password_protected()
     content = parts.xml("content.xml")
     body = content.find("{*}body/{*}text")
@@ -40,14 +52,16 @@ def read_odt(data: bytes) -> Outline:
         raise DocumentError(
             "unsupported_format", "it is a spreadsheet, slide deck or drawing; export it as PDF"
         )
-    rule, writer = _Rule(parts.optional_xml("styles.xml"), content), Writer()
+    rule, writer = _Rule(parts, content), Writer()
     walk(body, rule, writer, rule.default)
     title = text_of(parts.optional_xml("meta.xml").find(".//{*}title"))
-    return build_outline(writer.finish(), metadata_title=title)
+    return build_outline(writer.finish(), metadata_title=title, has_title_style=True)
 
 
 class _Rule:
-    def __init__(self, styles: Element, content: Element) -> None:
+    def __init__(self, parts: ZipParts, content: Element) -> None:
+        self._parts = parts
+        styles = parts.optional_xml("styles.xml")
         # The automatic styles of styles.xml serve page headers, and reuse the body's names.
         named = [*styles.iterfind("{*}styles/{*}style"), *content.iter("{*}style")]
         self._definitions = {attributes(style).get("name", ""): style for style in named}
@@ -82,6 +96,11 @@ class _Rule:
                 writer.note_header()
             case "a" if "xmlns:text" in element.tag:
                 return Flow.INLINE, style._replace(linked=True)
+            case "object":
+                folder = posixpath.normpath(attributes(element).get("href", ""))
+                formula = formula_text(self._parts.optional_xml(folder + "/content.xml"))
+                writer.add(formula, style._replace(monospaced=True))  # so aside, if it stands alone
+                return Flow.SKIP, style
             case "list":
                 return Flow.BLOCK, style._replace(listed=True)
             case "text-box" | "custom-shape":

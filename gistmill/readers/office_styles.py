@@ -14,12 +14,12 @@ _LONGEST_LINEAGE = 20
 _HEADING = re.compile(r"(?:heading|عنوان) ?([1-9])")
 _TITLE = re.compile(r"(?:doc(?:ument)? ?|paper ?|article ?)?title|العنوان")
 _ASIDE = re.compile(
-    r"subtitle|authors?|date|affiliations?|header|footer|figure|illustration|drawing|code"
+    r"subtitle|authors?|date|affiliations?|figure|illustration|drawing|code"
     r"|(?:toc|contents|index|bibliography) ?(?:\d+|heading)|table of (?:figures|authorities)"
-    r"|(?:foot|end)note(?: text)?|(?:\w+ )?caption|(?:end ?note ?)?bibliography"
-    r"|source ?code|code ?block|html preformatted"
+    r"|(?:foot|end)note(?: text)?|(?:table|image|figure)? ?caption|(?:end ?note ?)?bibliography"
+    r"|source ?code|code ?block"
 )
-_MONOSPACED = re.compile(r"courier|consolas|mono\b|menlo|monaco|lucida console", re.I)
+_MONOSPACED = re.compile(r"courier|consolas|mono(?:space)?\b|menlo|monaco|lucida console", re.I)
 
 
 def lineage(

@@ -15,6 +15,7 @@ TITLE_LEVEL = 0
 MAX_DEPTH = 2000  # of elements, groups or tables inside one another; libxml2 stops at 2,048
 
 _STOP = regex.compile(r"(?r)[.!?؟…。！？][\"”’'»)\]\p{Cf}]*")
+_BULLET = regex.compile(r"[•‣▪◦●■·*\uf0a7\uf0b7–-] (?=\S)")
 _LONGEST_LINK = 400  # characters; past this, the link was only left unclosed
 _LONGEST_DATA_CELL = 600
 
@@ -68,6 +69,11 @@ class _Table:
     columns: int = 0
 
 
+def name_set(names: str) -> frozenset[str]:
+    """For the long lists of tags, classes and commands that readers go by."""
+    return frozenset(names.split())
+
+
 def nested_too_deeply() -> DocumentError:
     return DocumentError(
         "too_large", "its markup is nested too deeply; save it again, or as plain text"
@@ -109,11 +115,14 @@ class Writer:
         if not runs or not (text := _joined(runs)):
             return
         paragraph = Paragraph(text, _prevailing_style(runs))
-        if after_line_break and self._paragraphs and _wraps(self._paragraphs[-1], paragraph):
+        if paragraph.is_prose and (bullet := _BULLET.match(text)):
+            paragraph = Paragraph(text[bullet.end() :], paragraph.style._replace(listed=True))
+            tabs -= 1
+        elif after_line_break and self._paragraphs and _wraps(self._paragraphs[-1], paragraph):
             self._paragraphs[-1].text += " " + text
             return
-        is_row = (tabs > 1 or (tabs and text[-1].isdigit())) and not paragraph.ends_sentence
-        is_link = paragraph.style.linked and len(text) < _LONGEST_LINK
+        is_row = (tabs > 1 or (tabs > 0 and text[-1].isdigit())) and not paragraph.ends_sentence
+        is_link = len(text) < _LONGEST_LINK and (paragraph.style.linked or _is_teaser(runs))
         if paragraph.is_prose and (is_link or (is_row and len(text) < 200)):
             paragraph.style = paragraph.style.aside()
         self._paragraphs.append(paragraph)
@@ -202,6 +211,19 @@ def _prevailing_style(runs: list[tuple[str, Style]]) -> Style:
     )
 
 
+def _is_teaser(runs: list[tuple[str, Style]]) -> bool:
+    """A short label and a link, as in "Read more: ..."."""
+    if len(runs) == 1:
+        return False
+    label = "".join(text for text, style in runs if not style.linked).strip(" \n\t.")
+    return (
+        not runs[0][1].linked
+        and label.endswith(":")
+        and len(label.split()) <= 3
+        and (any(style.linked for _, style in runs))
+    )
+
+
 def _wraps(line: Paragraph, following: Paragraph) -> bool:
     if not line.is_prose or line.style.bold != following.style.bold or len(line.text) > 10_000:
         return False
@@ -212,11 +234,11 @@ def _wraps(line: Paragraph, following: Paragraph) -> bool:
 
 def _is_layout(table: _Table) -> bool:
     """Whether a table only places text on the page."""
-    if table.has_header:
-        return False
     for cell in table.cells:
         length = sum(len(p.text) for p in cell if p.is_prose and p.ends_sentence)
+        if length > _LONGEST_DATA_CELL * (4 if table.has_header else 1):
+            return True
         has_heading = any(p.style.kind is Kind.HEADING for p in cell)
-        if length > _LONGEST_DATA_CELL or (length and (has_heading or table.columns == 1)):
+        if length and not table.has_header and (has_heading or table.columns == 1):
             return True
     return len(table.cells) == 1

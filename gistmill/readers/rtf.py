@@ -59,7 +59,7 @@ _TARGETS = {
 }
 
 
-@dataclass(slots=True)
+@dataclass
 class _Group:
     """The settings that a closing brace undoes."""
 
@@ -70,18 +70,17 @@ class _Group:
     fallback_length: int = 1
     hidden: bool = False
     in_table: bool = False
-    floats: bool = False
+    right_to_left: bool = False
+    """Such text may have a font, size and weight of its own."""
+    rtl_font: int | None = None
+    rtl_size: float = 0
+    rtl_bold: bool = False
 
-    def inner(self) -> "_Group":
-        return _Group(
-            self.target,
-            self.style,
-            self.font,
-            self.style_number,
-            self.fallback_length,
-            self.hidden,
-            self.in_table,
-        )
+    def shown_style(self) -> Style:
+        if not self.right_to_left:
+            return self.style
+        size, bold = self.rtl_size or self.style.size, self.rtl_bold or self.style.bold
+        return self.style._replace(size=size, bold=bold)
 
 
 def read_rtf(data: bytes) -> Outline:
@@ -92,7 +91,7 @@ def read_rtf(data: bytes) -> Outline:
         raise DocumentError("malformed", "it is damaged or not an RTF document; get a fresh copy")
     reader = _Reader(data, start)
     reader.read()
-    return build_outline(reader.writer.finish(), metadata_title=reader.title)
+    return build_outline(reader.writer.finish(), metadata_title=reader.title, has_title_style=True)
 
 
 class _Reader:
@@ -102,6 +101,7 @@ class _Reader:
         self._data, self._position = data, start
         self._group = _Group()
         self._outer: list[_Group] = []
+        self._floats: list[int] = []  # the depths of the groups that hold a text box
         self._encoding = "cp1252"
         self._font_encodings: dict[int, str] = {}
         self._default_font = 0
@@ -133,9 +133,10 @@ class _Reader:
             if len(self._outer) > MAX_DEPTH:
                 raise nested_too_deeply()
             self._outer.append(self._group)
-            self._group = self._group.inner()
+            self._group = _Group(**vars(self._group))
         elif sign == b"}":
-            if self._group.floats:
+            if self._floats[-1:] == [len(self._outer)]:
+                self._floats.pop()
                 self.writer.close_float()
             self._group = self._outer.pop()
         elif sign == b"\\*":
@@ -184,10 +185,18 @@ class _Reader:
                 group.in_table = True
             case b"bin":
                 self._position += max(0, value)
-            case b"upr":  # the same text twice, the second time in Unicode
-                group.target = _Target.NOWHERE
-            case b"ud":
-                group.target = self._outer[max(-2, -len(self._outer))].target
+            case b"upr" if self._data.startswith(b"{", self._position):
+                self._position += 1  # the same text comes twice, the second time in Unicode
+                self._skip_group()
+                self._position += 1
+            case b"rtlch" | b"ltrch":
+                group.right_to_left = word == b"rtlch"
+            case b"af":
+                group.rtl_font = value
+            case b"afs":
+                group.rtl_size = value / 2
+            case b"ab":
+                group.rtl_bold = bool(value)
             case _:
                 return False
         return True
@@ -197,6 +206,7 @@ class _Reader:
         match word:
             case b"plain":
                 group.font, group.hidden = self._default_font, False
+                group.rtl_font, group.rtl_size, group.rtl_bold = None, 0, False
                 style = style._replace(size=12, bold=False, raised=False, monospaced=False)
             case b"pard":
                 group.in_table = False
@@ -239,8 +249,8 @@ class _Reader:
             case b"trhdr":
                 self._enter_or_leave_table(True)
                 self.writer.note_header()
-            case b"shptxt" | b"dptxbxtext" if not self._group.floats:
-                self._group.floats = True
+            case b"shptxt" | b"dptxbxtext" if self._floats[-1:] != [len(self._outer)]:
+                self._floats.append(len(self._outer))
                 self.writer.open_float()
 
     def _bytes(self, raw: bytes) -> None:
@@ -248,6 +258,8 @@ class _Reader:
         skipped = min(self._fallback_left, len(raw))
         self._fallback_left -= skipped
         encoding = self._font_encodings.get(self._group.font, self._encoding)
+        if self._group.right_to_left and self._group.rtl_font is not None:
+            encoding = self._font_encodings.get(self._group.rtl_font, encoding)
         self._write(raw[skipped:].decode(encoding, errors="replace"))
 
     def _code_points(self, values: Iterable[int]) -> None:
@@ -263,7 +275,7 @@ class _Reader:
             case _Target.BODY if text and not group.hidden:
                 if text.strip():
                     self._enter_or_leave_table(group.in_table)
-                self.writer.add(text, group.style)
+                self.writer.add(text, group.shown_style())
             case _Target.FONTS if is_monospaced(text):
                 self._monospaced.add(group.font)
             case _Target.STYLES:
