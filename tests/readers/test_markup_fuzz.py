@@ -23,7 +23,9 @@ SAMPLES = {
 \begin{document}\section{A}\label{s}Cod \c{fell} \d y\cite{k} $x^2$ \'e \ref{s}\xspace\kern 2pt.
 \begin{figure}[t]\caption{B}\end{figure}\begin{e}\item[a] h\end{e}\[x\]\input z \end{document}""",
     "rtf": r"""{\rtf1\ansicpg1252{\fonttbl{\f0\fcharset178 A;}}{\stylesheet{\s1 heading 1;}}
-\s1 A\par\pard\fs20\b Cod \u1602?\u1604?\'e9 fell.\line{\upr{a}{\*\ud{b}}}{\shptxt Eel.}\trhdr\intbl a\cell
+\s1 A\par
+\pard\fs20\b Cod \u1602?\u1604?\'e9 fell.
+\line{\upr{a}{\*\ud{b}}}{\shptxt Eel.}\trhdr\intbl a\cell
 \row\pard{\*\x\bin1 y}\uc2\u-10179 ab Eel\tab rose.}""",
     "docx": docx_parts(
         """<w:p><w:pPr><w:pStyle w:val="a"/><w:outlineLvl w:val="1"/></w:pPr><w:r><w:t>A</w:t></w:r>
