@@ -13,6 +13,7 @@ MAX_DOWNLOAD_BYTES = 512 * MEGABYTE
 MAX_DOWNLOAD_SECONDS = 120
 MAX_WORDS = 4_000_000
 MAX_CHARACTERS = 10 * MAX_WORDS
+MAX_RECORD_CHARACTERS = 6 * MAX_CHARACTERS  # JSON may spell each letter as an escape
 
 
 def too_large(what: str, limit: str) -> DocumentError:

@@ -8,6 +8,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from gistmill import limits
+from gistmill.errors import DocumentError
 from gistmill.inputs.columns import Columns, column_error, find_layout
 from gistmill.inputs.entry import Entry
 from gistmill.inputs.records import bad_record, no_records, record_entry
@@ -15,6 +16,7 @@ from gistmill.inputs.records import bad_record, no_records, record_entry
 _SEPARATORS = ",;\t|،؛"
 _FILLER = " \t\n\xa0\x1a`"  # with the end-of-file mark of DOS and the fence of pasted Markdown
 _STATED_SEPARATOR = re.compile(r'"?sep=([^"\r\n])', re.IGNORECASE)
+_MAX_REREADINGS = 20  # of each line, on average
 _HEADER_SEARCH_LINES = 50
 _HEADER_SEARCH_CHARACTERS = 20_000
 
@@ -102,7 +104,8 @@ def _rows(lines: Iterator[str], header: _Header) -> Iterator[_Row]:
             taken.append(line)
             yield line
 
-    number, is_lost = header.line + 1, False
+    # While lost, lines that do not fit the header are taken for the rest of the failed row.
+    number, reread, is_lost = header.line + 1, 0, False
     reader = _reader(feed(), separator)
     while True:
         taken.clear()
@@ -111,12 +114,16 @@ def _rows(lines: Iterator[str], header: _Header) -> Iterator[_Row]:
                 return
         except csv.Error as error:
             again.extendleft(reversed(taken[1:]))
+            if (reread := reread + len(taken)) > _MAX_REREADINGS * (number + len(again)):
+                raise DocumentError(
+                    "malformed", f"its quotes do not pair up from line {number} on; export it again"
+                ) from None
             del taken[1:]
             reader = _reader(feed(), separator)
             # Many writers quote nothing, and then a text may start with a quotation.
             cells = taken[0].removesuffix("\n").split(separator)
             if len(cells) != width or taken[0].count('"') % 2:
-                if not is_lost:
+                if not is_lost or len(cells) == width:
                     yield _Row(number, [], _csv_fault(error))
                 cells, is_lost = [], True
         if not is_lost or len(cells) == width:

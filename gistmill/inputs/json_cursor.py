@@ -57,7 +57,7 @@ class Cursor:
     def value(self) -> object:
         """Read the next value, or raise BadValue and stay in front of it."""
         self.peek()
-        value, end = self._decode(limits.MAX_FILE_BYTES)
+        value, end = self._decode(limits.MAX_RECORD_CHARACTERS)
         self._move(end)
         return value
 
@@ -128,8 +128,9 @@ class Cursor:
                 near_end = error.pos > len(self._text) - _LONGEST_TOKEN
                 unfinished = near_end or error.msg.startswith("Unterminated")
                 if unfinished and len(self._text) - self._at > limit:
-                    size = f"{limit // limits.MEGABYTE} MB"
-                    raise LongValue(f"holds a record over the limit of {size}") from None
+                    raise LongValue(
+                        f"holds a record over the limit of {limit:,} characters"
+                    ) from None
                 if not (unfinished and self._extend()):
                     cause = re.sub(r"( starting)? at$", "", error.msg).lower()
                     raise BadValue(f"is not valid JSON: {cause}") from None

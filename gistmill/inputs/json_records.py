@@ -7,12 +7,13 @@ from typing import NamedTuple
 from gistmill.errors import DocumentError
 from gistmill.inputs.columns import Columns, column_error, find_layout
 from gistmill.inputs.entry import Entry
-from gistmill.inputs.json_cursor import BadValue, Cursor
+from gistmill.inputs.json_cursor import BadValue, Cursor, LongValue
 from gistmill.inputs.records import bad_record, no_records, record_entry
 from gistmill.limits import MEGABYTE
 
 _PREVIEW_CHARACTERS = 4 * MEGABYTE
 _RECORDS_TO_FIND_COLUMNS = 200
+_MAX_PLAIN_VALUES = 1_000_000
 _MAX_HOLDER_DEPTH = 4
 _NOT_AN_OBJECT = 'is not a JSON object such as {"id": "1", "text": "..."}'
 
@@ -135,9 +136,12 @@ def _rows(value: object, columns: Columns) -> list[_Fields]:
         return []
     cells = [dict(enumerate(c)) if isinstance(c, list) else c for c in value.values()]
     texts = cells[layout.text]
-    if not all(isinstance(column, dict) and column.keys() == texts.keys() for column in cells):
+    if not isinstance(texts, dict) or any(
+        not isinstance(column, dict) or column.keys() != texts.keys() for column in cells
+    ):
         return []
-    if len(cells) == 1 and not all(str(row).isdigit() and isinstance(row, str) for row in texts):
+    # Alone, a list is one text's paragraphs, and only numbered rows make a table.
+    if len(cells) == 1 and not all(isinstance(row, str) and row.isdigit() for row in texts):
         return []
     return [{name: c[row] for name, c in zip(value, cells, strict=True)} for row in texts]
 
@@ -200,10 +204,14 @@ def _held(
 
 
 def _plain_values(items: Iterator[_Item], others: list[_Item]) -> list[object]:
-    values = []
+    values: list[object] = []
     for item in items:
         if isinstance(item.value, BadValue):
             raise item.value
+        if len(values) == _MAX_PLAIN_VALUES:
+            raise LongValue(
+                f"holds a list of over {_MAX_PLAIN_VALUES:,} values that are not records"
+            )
         if not isinstance(item.value, dict):
             values.append(item.value)
         elif not others:

@@ -1,14 +1,18 @@
 import bz2
 import gzip
+import io
 import json
 import lzma
 import random
 import zipfile
 
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 from gistmill.errors import DocumentError
-from gistmill.inputs import Entry
+from gistmill.inputs import Columns, Entry
+from gistmill.inputs.unpacking import Origin, stream_entries
 from gistmill.language.words import clean
 from gistmill.readers import READERS
 from gistmill.readers.record import Record
@@ -52,6 +56,24 @@ def test_damaged_input_gives_only_sound_entries(save, pipe, name):
             assert entry.source == clean(entry.source)
             if isinstance(entry, Entry):
                 check(entry)
+
+
+NAMES = st.sampled_from(["id", "title", "text", "body", "content", "sections", "data", "0", ""])
+SHAPES = st.recursive(
+    st.sampled_from([None, 1, 2.5, True, "", "One.", "\ud800"]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(NAMES, inner, max_size=4),
+    max_leaves=12,
+)
+
+
+@given(SHAPES, st.sampled_from([None, 1]))
+@example({"data": [1, 2], "text": "One."}, None)
+def test_json_of_any_shape_gives_only_sound_entries(shape, indent):
+    data = io.BytesIO(json.dumps(shape, indent=indent).encode())
+    entries = list(stream_entries(data, Origin("a.json", Columns(), "a.json")))
+    assert entries
+    for entry in entries:
+        check(entry)
 
 
 def check(entry):

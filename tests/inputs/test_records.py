@@ -6,6 +6,7 @@ import tracemalloc
 
 import pytest
 
+from gistmill import limits
 from gistmill.inputs import Columns
 from producer.sources import discover
 from tests.inputs.samples import fields, found, json_lines, outcomes
@@ -173,6 +174,19 @@ def test_a_bad_row_fails_alone_with_its_number(save, row, code):
     entries = found(save("a.csv", f'id,text\na,"One.\nTwo."\n{row}\nb,Three.\nc,"Four."\n'))
     assert [kind for _, kind in outcomes(entries)] == ["record", code, "record", "record"]
     assert [entry.line for entry in entries] == [2, 4, 5, 6]
+
+
+def test_a_table_whose_quotes_never_pair_is_given_up_early(save):
+    entries = found(save("a.csv", "id,text\n" + '1,x","y\n' * 5000))
+    assert len(entries) < 50
+    assert outcomes(entries[-1:]) == [("a.csv", "malformed")]
+
+
+def test_an_oversized_record_fails_alone(save, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_RECORD_CHARACTERS", 100_000)
+    data = json_lines({"text": "One."}, {"text": "Long. " * 100_000}, {"text": "Two."})
+    kinds = [kind for _, kind in outcomes(found(save("a.jsonl", data)))]
+    assert kinds == ["record", "too_large", "record"]
 
 
 def test_an_unquoted_text_may_start_with_a_quotation(save):
