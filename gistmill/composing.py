@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from gistmill.checkers import Checker
 from gistmill.citing import cite
 from gistmill.document import Note
+from gistmill.language.tidying import looks_back
 from gistmill.language.words import count_words, terms
 from gistmill.results import Sentence
 from gistmill.scaffold import Scaffold
 
-GUIDE_FLOOR = 0.7  # a summary under this share of its guide length is filled with quotes
+GUIDE_SLACK = 20  # a summary more words than this under its guide length is filled with quotes
 _REPEAT_OVERLAP = 0.8
 
 
@@ -19,6 +20,8 @@ class _Candidate:
     sentence: Sentence
     passages: list[int]
     """Those that it cites, the closest first."""
+    place: int
+    """The passage by which it is ordered."""
     is_replacement: bool = False
 
 
@@ -32,7 +35,7 @@ def compose(
         for candidate in _checked(scaffold, part, sentences, checker)
     ]
     kept = _fill(scaffold, _trim(scaffold, _without_repeats(candidates)))
-    kept.sort(key=lambda candidate: candidate.passages[0])
+    kept.sort(key=lambda candidate: candidate.place)
     notes = []
     if replaced := sum(candidate.is_replacement for candidate in kept):
         message = (
@@ -46,22 +49,30 @@ def compose(
 def _checked(
     scaffold: Scaffold, part: list[int], sentences: list[str], checker: Checker | None
 ) -> Iterator[_Candidate]:
+    place = None
     for text in sentences:
         cited = [part[i] for i in cite(text, [scaffold.passages[index].text for index in part])]
         if not cited:
             continue
         passages = [scaffold.passages[index] for index in sorted(cited)]
         verdict = checker(text, [passage.text for passage in passages]) if checker else None
-        if verdict and not verdict.is_supported:
-            yield _Candidate(scaffold.passages[cited[0]], cited[:1], is_replacement=True)
+        if verdict and (not verdict.is_supported or _is_fragment(text, passages)):
+            place = cited[0]
+            yield _Candidate(scaffold.passages[place], [place], place, is_replacement=True)
         else:
+            if place is None or not looks_back(text):  # else it stays behind its antecedent
+                place = cited[0]
             sentence = Sentence(
                 text=text,
                 origin="generated",
                 support=verdict.support if verdict else None,
                 citations=[passage.citations[0] for passage in passages],
             )
-            yield _Candidate(sentence, cited)
+            yield _Candidate(sentence, cited, place)
+
+
+def _is_fragment(text: str, passages: list[Sentence]) -> bool:
+    return text.split()[0].islower() and not any(p.text[0].islower() for p in passages)
 
 
 def _without_repeats(candidates: list[_Candidate]) -> list[_Candidate]:
@@ -95,13 +106,13 @@ def _fill(scaffold: Scaffold, kept: list[_Candidate]) -> list[_Candidate]:
     """Use up the length with the best passages that nothing cites yet."""
     budget = scaffold.budget
     room = budget.amount - sum(_cost(scaffold, candidate.sentence) for candidate in kept)
-    spare = (1 - GUIDE_FLOOR) * budget.amount if budget.is_guide else 0
+    spare = GUIDE_SLACK if budget.is_guide else 0
     used = {candidate.passages[0] for candidate in kept}
     filled = list(kept)
-    for index in scaffold.preference:
+    for index in sorted(scaffold.preference, key=lambda i: looks_back(scaffold.passages[i].text)):
         passage = scaffold.passages[index]
         if room > spare and index not in used and (cost := _cost(scaffold, passage)) <= room:
-            filled.append(_Candidate(passage, [index]))
+            filled.append(_Candidate(passage, [index], index))
             room -= cost
     return filled
 

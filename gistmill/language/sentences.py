@@ -19,12 +19,13 @@ _STOP_BEFORE_CAPITAL = regex.compile(r"[\p{Ll}\p{Lo}]{3}[.!?؟][\"”’)]?\s+(?
 # The splitter stops after these, and the sentence goes on.
 _FALSE_END = regex.compile(
     r"""(?r)(?: \bet\ al\ ?\.\s*\[[^\]]*\]       # Okoro et al. [2019]
-      | (?:^|[\s("«])[وفلب]?[داأمص]\.            # Arabic titles: doctor, professor, engineer
+      | (?:^|[\s("«])[وفلب]?[داأص]\.            # Arabic titles: doctor, professor; and "page"
       | ^\s*(?:\d+(?:\.\d+)*|\p{L}|[IVXivx]+)\.  # the number of a list item
     )\s*$""",
     regex.VERBOSE,
 )
-_YEAR_BEFORE_ERA = regex.compile(r"(?r)\d\s*م\.\s*$")
+_INSIDE_INITIALS = regex.compile(r"(?<=\b\p{Lu}\.)\p{Lu}\.")
+_OPENING_QUOTE = regex.compile(r'(?r)(?<=\s)["“]')  # which the splitter leaves behind
 
 
 def split_sentences(paragraph: str, language: str) -> Iterator[Span]:
@@ -34,6 +35,8 @@ def split_sentences(paragraph: str, language: str) -> Iterator[Span]:
     cuts = [0]
     for found in sentencex.get_sentence_boundaries(language, flat)[1:]:
         at = found["start_index"]
+        if opening := _OPENING_QUOTE.match(flat, cuts[-1], at):
+            at = opening.start()
         if _starts_sentence(flat, cuts[-1], at, found["text"]):
             cuts.append(at)
     for start, end in pairwise([*cuts, len(flat)]):
@@ -46,8 +49,10 @@ def split_sentences(paragraph: str, language: str) -> Iterator[Span]:
 def _starts_sentence(text: str, previous: int, at: int, sentence: str) -> bool:
     if not _LETTER.search(sentence) or not _LETTER.search(text, previous, at):
         return False
+    if _INSIDE_INITIALS.match(text, at):
+        return False
     before = text[max(previous, at - 60) : at]
-    return not _FALSE_END.match(before) or bool(_YEAR_BEFORE_ERA.match(before))
+    return not _FALSE_END.match(before)
 
 
 def _is_overlong(sentence: str) -> bool:

@@ -5,14 +5,21 @@ import regex
 from gistmill.language.words import one_line
 
 _YEAR = r"(?:1[89]|20)\d\d[a-z]?"
-_AUTHOR_AND_YEAR = regex.compile(
-    rf"""(?:see\ |e\.g\.,?\ |cf\.\ |reviewed\ in\ |also\ )*
-    (?:(?:\p{{Lu}}[\p{{L}}'’.-]*|van|von|der?|and|&),?\ ){{0,6}}
-    (?:[\p{{L}}'’-]+\ (?:et\ al\ ?\.?\ ?,?|(?:and|&)\ \p{{Lu}}[\p{{L}}'’-]+,?)
-      |(?!Jan|Feb|March|April|May|June|July|Aug|Sept|Oct|Nov|Dec)\p{{Lu}}[\p{{L}}'’-]+,)
-    \ {_YEAR}(?:\ ?,\ (?:{_YEAR}|[a-z]))*""",
+_NAMES = r"(?:(?:\p{Lu}[\p{L}'’.-]*|van|von|der?|and|&),?\ ){0,6}"
+_TIME_WORD = "jan|feb|march|april|may|june|july|aug|sept|oct|nov|dec|since|until|from"
+_SURNAME = rf"(?!(?i:{_TIME_WORD}))[\p{{L}}'’-]{{3,}}"
+_SIGNAL = r"(?:(?:see|also|e\.g\.|cf\.|reviewed\ in)\ ?,?\ )*"
+_YEARS = rf"{_YEAR}(?:\ ?,\ (?:{_YEAR}|[a-z]))*"
+_REFERENCE = regex.compile(
+    rf"""{_SIGNAL}{_NAMES}
+    (?: [\p{{L}}'’-]+\ et\ al\ ?\.?\ ?,?
+      | {_SURNAME}\ (?:&\ |and\ (?=\p{{Lu}})){_SURNAME}\ ?,?
+      | (?=\p{{Lu}}){_SURNAME},
+    )\ {_YEARS}""",
     regex.VERBOSE,
 )
+# "Berg 1987" might be "Euro 2020", so it counts only among others of its kind.
+_LIKELY_REFERENCE = regex.compile(rf"{_SIGNAL}{_NAMES}{_SURNAME} ?,? {_YEARS}")
 _POINTER = regex.compile(
     r"""(?:see\ (?:also\ )?)?(?:supplementary\ |(?:ال)?)
     (?:fig(?:ure)?s?|tables?|videos?|movies?|appendix|شكل|جدول)\ ?\.?\ ?s?\d+[a-z]?
@@ -34,6 +41,16 @@ _CONNECTIVE = regex.compile(
     r"|Indeed|Nevertheless|Nonetheless|Meanwhile|Consequently|Similarly|(?:In|By) contrast), "
     r"(?=(?!too\b)\p{Ll}+\b)"
 )
+_LOOKS_BACK = regex.compile(
+    r"""(?: he|she|they|his|her|their|its|those|that|such|but|and|yet|so|then|instead
+      | the\ (?:latter|former)
+      | it(?!\ (?:is|was|has\ been|remains|seems|appears)\ \w+\ (?:that|to|whether|how)\b)
+      | (?:this|these)
+        (?!\ (?:\w+\ )?(?:paper|study|work|article|report|review|act|results|findings|data)\b)
+      | و?(?:أضاف|تابع|أردف)ت?|و?لكن|وهو|وهي|كما|أما
+    )\b""",
+    regex.VERBOSE | regex.IGNORECASE,
+)
 
 
 def tidy(sentence: str) -> str:
@@ -47,6 +64,11 @@ def tidy(sentence: str) -> str:
     return cut.strip() if any(map(str.isalpha, cut)) else text
 
 
+def looks_back(sentence: str) -> bool:
+    """Whether it opens with a word, such as "They", that needs the sentence before it."""
+    return _LOOKS_BACK.match(sentence) is not None
+
+
 def without_connective(sentence: str) -> str:
     """For a sentence quoted without the one that its "However," answers."""
     if connective := _CONNECTIVE.match(sentence):
@@ -57,7 +79,9 @@ def without_connective(sentence: str) -> str:
 
 def _without_references(bracket: regex.Match[str]) -> str:
     items = [item.strip() for item in bracket[1].split(";")]
-    kept = [i for i in items if not (_AUTHOR_AND_YEAR.fullmatch(i) or _POINTER.fullmatch(i))]
+    kept = [item for item in items if not (_REFERENCE.fullmatch(item) or _POINTER.fullmatch(item))]
+    if len(items) > 1 and all(map(_LIKELY_REFERENCE.fullmatch, kept)):
+        kept = []
     if len(kept) == len(items):
         return bracket[0]
     return f" ({'; '.join(kept)})" if kept else ""

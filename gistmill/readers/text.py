@@ -15,6 +15,8 @@ from gistmill.readers.decoding import decode
 
 _MAX_HEADING_WORDS = 14
 _MAX_WRAP_COLUMN = 160
+_LONG_PARAGRAPH_LINES = 15
+_FULL_SHARE = 0.75  # of the width; a line that its next word would not fill this far was ended
 _LINE = regex.compile(r"\S(?:[^\r\n]*\S)?")
 _BULLET = regex.compile(r"[-*•‣▪◦–]\s+(?=\S)")
 _LIST_NUMBER = regex.compile(r"\(?\d{1,3}[.)]\s+[\p{Lu}\p{Lo}]")
@@ -93,16 +95,16 @@ def _paragraphs(text: str, lines: list[Span]) -> Iterator[Span]:
     lengths = sorted(end - start for start, end in lines)
     width = lengths[len(lengths) * 9 // 10]
     first = lines[0].start
-    for line, following in pairwise(lines):
-        if _ends_paragraph(
-            text[line.start : line.end], text[following.start : following.end], width
-        ):
+    for index, (line, following) in enumerate(pairwise(lines)):
+        # Wrapping is seldom exact, but the first line of a long unbroken text is likely its title.
+        full = width if index == 0 and len(lines) > _LONG_PARAGRAPH_LINES else _FULL_SHARE * width
+        if _ends_paragraph(text[slice(*line)], text[slice(*following)], width, full):
             yield Span(first, line.end)
             first = following.start
     yield Span(first, lines[-1].end)
 
 
-def _ends_paragraph(line: str, following: str, width: int) -> bool:
+def _ends_paragraph(line: str, following: str, width: int, full: float) -> bool:
     if _BULLET.match(following) or _RULE.fullmatch(following) or _RULE.fullmatch(line):
         return True
     if following[0].islower():
@@ -113,7 +115,7 @@ def _ends_paragraph(line: str, following: str, width: int) -> bool:
         return True
     if _LIST_NUMBER.match(following) and (_SENTENCE_END.match(line) or _LIST_NUMBER.match(line)):
         return True
-    next_word_fitted = len(line) + len(following.split(maxsplit=1)[0]) < 0.75 * width
+    next_word_fitted = len(line) + len(following.split(maxsplit=1)[0]) < full
     return next_word_fitted and not line.endswith((",", "،"))
 
 

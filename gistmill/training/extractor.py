@@ -1,25 +1,26 @@
 """Training the learned extractor."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import lsqr
 from torch.nn.functional import binary_cross_entropy_with_logits, mse_loss
 
+from gistmill.document import Role, Section, Span
 from gistmill.errors import SetupError
 from gistmill.extractors.learned import SHORTLIST, features
 from gistmill.extractors.learned.model import MAX_USES, Model, Network, Tables
 from gistmill.language.words import terms
-from gistmill.prose import Floats, Ints, Prose, earlier_equals
+from gistmill.prose import Floats, Ints, Prose
 from gistmill.training.corpus import Example
+from gistmill.training.labels import sentence_labels
 from gistmill.training.network import fit_network
 
 FOLDS = 5
 MIN_DOCUMENTS = 2 * FOLDS
-_RIDGE_DAMPING = 2.0
+_RIDGE_DAMPING = 3.0
 _UPTAKE_SMOOTHING = 3.0
 _MIN_DOCUMENT_FREQUENCY = 3  # rarer terms leave no trace in the weights
 
@@ -27,8 +28,7 @@ _MIN_DOCUMENT_FREQUENCY = 3  # rarer terms leave no trace in the weights
 @dataclass
 class _Sample:
     prose: Prose
-    overlap: Floats
-    """The label of each sentence."""
+    labels: Floats
     uses: Ints
     """How often the reference has each term."""
     weight: float = 1.0
@@ -56,34 +56,43 @@ def train_extractor(
     ]
     tables = [held_out[index % FOLDS] for index in range(len(samples))]
 
+    final_tables = _fit_tables(samples)
+
+    # Many texts arrive with no headings or paragraphs, so structured ones are also shown without.
+    for sample, own_tables in list(zip(samples, tables, strict=True)):
+        if sample.prose.has_role(Role.INTRODUCTION).any():
+            samples.append(_flattened(sample))
+            tables.append(own_tables)
+
     report("Fitting the sentence network")
     inputs = [t.sentence_features(s.prose) for t, s in zip(tables, samples, strict=True)]
     sentences = fit_network(
         np.concatenate(inputs),
-        np.concatenate([sample.overlap for sample in samples])[:, None],
+        np.concatenate([sample.labels for sample in samples])[:, None],
         _row_weights(samples, map(len, inputs)),
         mse_loss,
         widths=(128, 64),
-        epochs=8,
+        epochs=5,
     )
     report("Fitting the term network")
     saliences = [sentences(rows)[:, 0] for rows in inputs]
-    return Model(_fit_tables(samples), sentences, _fit_terms(samples, tables, saliences))
+    return Model(final_tables, sentences, _fit_terms(samples, tables, saliences))
 
 
 def _label(example: Example) -> _Sample:
-    """A sentence's terms and (thrice) pairs that the reference has, over its length plus 12."""
-    prose = Prose(example.document)
-    reference = terms(example.reference)
-    uses = prose.count_in(reference)
-    size = len(prose.vocabulary)
-    repeats = earlier_equals(prose.token_sentence * size + prose.token_term)
-    hits = (repeats < uses[prose.token_term]).astype(np.float64)
-    known = [prose.vocabulary.get(word) for word in reference]
-    pairs = [a * size + b for a, b in pairwise(known) if a is not None and b is not None]
-    hits[prose.pair_starts] += 3 * np.isin(prose.pairs, pairs)
-    overlap = prose.per_sentence(hits) / (prose.token_counts + 12)
-    return _Sample(prose, features.standardized(overlap), uses)
+    prose, reference = Prose(example.document), terms(example.reference)
+    return _Sample(prose, sentence_labels(prose, reference), prose.count_in(reference))
+
+
+def _flattened(sample: _Sample) -> _Sample:
+    length = len(sample.prose.document.text)
+    document = replace(
+        sample.prose.document,
+        title=None,
+        sections=[Section("", 1, Role.OTHER, 0, length)],
+        paragraphs=[Span(0, length)],
+    )
+    return replace(sample, prose=Prose(document), weight=sample.weight / 2)
 
 
 def _row_weights(samples: Sequence[_Sample], rows: Iterable[int]) -> Floats:
@@ -128,7 +137,7 @@ def _fit_cues(samples: Sequence[_Sample]) -> Floats:
         blocks.append(sparse.csr_array((values.astype(np.float32), places), shape=shape))
     scale = np.sqrt(_row_weights(samples, (len(sample.prose) for sample in samples)))
     matrix = sparse.diags_array(scale) @ sparse.vstack(blocks, format="csr")
-    labels = scale * np.concatenate([sample.overlap for sample in samples])
+    labels = scale * np.concatenate([sample.labels for sample in samples])
     cues: Floats = lsqr(matrix, labels, damp=_RIDGE_DAMPING, iter_lim=40)[0]
     return cues
 

@@ -31,6 +31,10 @@ class LearnedRanking:
         self._model = model
         self._prose = prose
         self._salience = model.salience(prose)
+        # A conclusion is the author's word on what matters, even if it is unlike all the rest.
+        closing = np.flatnonzero(prose.has_role(Role.CONCLUSION) & (prose.words >= _FRAGMENT_WORDS))
+        if len(closing):
+            self._salience[closing[self._salience[closing].argmax()]] = self._salience.max()
         order = np.argsort(-self._salience, kind="stable")
         order = order[prose.is_first_use[order]]
         self._tier = np.where(prose.has_role(Role.ABSTRACT), _OWN_SUMMARY, _BODY)
@@ -76,7 +80,6 @@ class LearnedRanking:
                 Shortlist(prose, stretch, self._salience[stretch], worth, uses),
                 costs[stretch],
                 room * offered // left,
-                prefer_short=budget.in_sentences,
             )
             chosen += taken
             room, left = room - int(costs[taken].sum()), left - offered

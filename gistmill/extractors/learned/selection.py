@@ -7,12 +7,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gistmill.language.tidying import looks_back
 from gistmill.prose import Flags, Floats, Ints, Prose, earlier_equals
 
-BEAM = 6
-SALIENCE_WEIGHT = 0.05  # a word's worth for each deviation of its sentence's salience
+BEAM = 16
+SALIENCE_WEIGHT = 0.07  # a word's worth for each deviation of its sentence's salience
 PARAPHRASE_OVERLAP = 0.7
-_WORD_PRICE = 0.3  # where only sentences are counted, this keeps the longest from winning
+DANGLING_PRICE = 0.2  # for each word of a sentence that looks back to one that is left out
+TOKEN_PRICE = 0.3  # reading costs something, so a longer sentence has to say more
+_PADDING_WORDS = 40
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ class Shortlist:
     """How often the summary has each term already."""
 
 
-def best_set(shortlist: Shortlist, costs: Ints, room: int, *, prefer_short: bool) -> list[int]:
+def best_set(shortlist: Shortlist, costs: Ints, room: int) -> list[int]:
     """Sentences of the shortlist, such that no other of them fits beside them."""
     prose, count = shortlist.prose, len(shortlist.sentences)
     token_terms = [prose.terms_of(sentence) for sentence in shortlist.sentences]
@@ -39,8 +42,13 @@ def best_set(shortlist: Shortlist, costs: Ints, room: int, *, prefer_short: bool
     membership = (owner[:, None] == np.arange(count)).astype(np.float64)
 
     words = prose.words[shortlist.sentences]
-    base = words * (SALIENCE_WEIGHT * shortlist.salience - prefer_short * _WORD_PRICE)
+    price = TOKEN_PRICE * prose.token_counts[shortlist.sentences]
+    base = SALIENCE_WEIGHT * words * shortlist.salience - price
     penalties = _paraphrases(counts[:, prose.is_content[terms]] > 0) * words.astype(np.float64)
+    dangles = np.array([s > 0 and looks_back(prose.sentences[s]) for s in shortlist.sentences])
+    fine = DANGLING_PRICE * words * dangles
+    refunds = (shortlist.sentences[:, None] + 1 == shortlist.sentences) * fine
+    base, penalties = base - fine, penalties - refunds - refunds.T
 
     taken = np.zeros((1, count), np.bool_)  # [beam, sentences]
     value: Floats = np.zeros(1)
@@ -58,7 +66,7 @@ def best_set(shortlist: Shortlist, costs: Ints, room: int, *, prefer_short: bool
         values = value[beams] + gains[beams, added]
         # Sets of unlike length are compared by their worth for each word; a few words are added
         # to each, or the densest scraps would crowd out whole statements.
-        promise = values / (spent[beams] + costs[added] + (0 if prefer_short else 12))
+        promise = values / (spent[beams] + costs[added] + _PADDING_WORDS)
         taken, value = _best_distinct(taken, beams, added, values, promise)
     return [int(sentence) for sentence in shortlist.sentences[best]]
 

@@ -1,0 +1,139 @@
+"""What becomes of a generator's output, good and bad."""
+
+from itertools import count, islice
+
+import pytest
+
+import gistmill
+from gistmill.checkers.lexical import check_wording
+from gistmill.citing import cite, generated_sentences
+from tests.texts import ARABIC, NEWS, minutes
+
+OPENING = "Overnight trains will run again between the capital and the southern coast"
+
+
+def codes(result):
+    return [note.code for note in result.notes]
+
+
+def test_a_supported_sentence_is_kept_and_cites_its_source(stub):
+    stub(lambda _: f"{OPENING}.")
+    result = gistmill.summarize(NEWS)
+    first = result.sentences[0]
+    assert (first.text, first.origin, first.support) == (f"{OPENING}.", "generated", 1.0)
+    assert [c.text.startswith(OPENING) for c in first.citations] == [True]
+    assert (result.method.mode, result.method.model) == ("abstractive", "facebook/bart-large-cnn")
+
+
+def test_an_invention_is_replaced_by_its_source(stub):
+    stub(lambda _: "Tickets go on sale in March. The government will pay 64 million euros.")
+    result = gistmill.summarize(NEWS, extractor="lead")
+    assert "46 million" in result.summary
+    assert "64" not in result.summary
+    assert codes(result) == ["sentence_replaced"]
+
+
+def test_the_check_can_be_turned_off(stub):
+    stub(lambda _: "The government will pay 64 million euros.")
+    result = gistmill.summarize(NEWS, extractor="lead", checker="none")
+    assert [s.support for s in result.sentences if "64 million" in s.text] == [None]
+
+
+@pytest.mark.parametrize("answer", ["<s> <s> <s>", "", ". . .", "Click here for photos of cats."])
+def test_an_empty_or_unrelated_answer_is_never_the_summary(stub, answer):
+    stub(lambda _: answer)
+    result = gistmill.summarize(NEWS)
+    assert result.summary == gistmill.summarize(NEWS, mode="extractive").summary
+    assert (result.method.mode, codes(result)) == ("extractive", ["nothing_generated"])
+
+
+@pytest.mark.parametrize("words", [25, 55, 180, 700])
+def test_a_model_that_shortens_nothing_still_ends_within_the_limit(stub, words):
+    generator = stub()
+    result = gistmill.summarize(minutes(600), words=words)
+    assert words - 14 <= len(result.summary.split()) <= words
+    assert all(sentence.text.endswith("agenda.") for sentence in result.sentences)
+    assert len(generator.inputs) <= 1 + words // 50
+
+
+@pytest.mark.parametrize("sentences", [1, 3, 20])
+def test_a_count_of_sentences_is_met_even_if_the_model_repeats_itself(stub, sentences):
+    stub(lambda text: (text.partition(". ")[0] + ". ") * 3)
+    texts = [s.text for s in gistmill.summarize(minutes(200), sentences=sentences).sentences]
+    assert len(set(texts)) == len(texts) == sentences
+
+
+def test_a_short_text_comes_back_as_it_is(stub):
+    generator = stub()
+    result = gistmill.summarize("The library opens at nine.")
+    assert (result.summary, codes(result)) == ("The library opens at nine.", ["already_short"])
+    assert not generator.inputs
+
+
+def test_the_english_model_is_never_given_arabic(stub):
+    generator = stub()
+    result = gistmill.summarize(ARABIC)
+    assert (result.method.mode, codes(result)) == ("extractive", ["language_not_supported"])
+    gistmill.summarize(f"أعلنت الوزارة خطة جديدة للمياه. {NEWS}", extractor="lead")
+    assert [text.isascii() for text in generator.inputs] == [True]
+
+
+def test_a_scaffold_cut_by_the_window_is_reported(stub):
+    generator = stub()
+    generator.window = 60
+    assert "scaffold_truncated" in codes(gistmill.summarize(NEWS))
+    assert len(generator.inputs[0].split()) == 60
+
+
+def test_many_documents_are_batched_and_come_back_in_order(stub):
+    generator = stub()
+    texts = [minutes(30, seed) if seed % 5 else "" for seed in range(20)]
+    results = list(gistmill.Summarizer().summarize_many(texts))
+    assert [result.status == "done" for result in results] == [bool(text) for text in texts]
+    assert all(f"item {seed}-" in r.summary for seed, r in enumerate(results) if seed % 5)
+    assert generator.most_held > 1
+
+
+def test_an_endless_stream_is_read_lazily(stub):
+    stub()
+    seeds = count()
+    stream = gistmill.Summarizer().summarize_many(minutes(30, seed) for seed in seeds)
+    assert len(list(islice(stream, 3))) == 3
+    assert next(seeds) < 300
+
+
+def test_output_is_split_where_a_news_model_leaves_out_the_stop():
+    source = 'He had a "minor concussion" in May. He kept playing. The "Big Ten" Conference met.'
+    output = 'He had a "minor concussion" He kept playing. The "Big Ten" Conference met. And the'
+    assert generated_sentences(output, source, "en", is_complete=False) == [
+        'He had a "minor concussion".',
+        "He kept playing.",
+        'The "Big Ten" Conference met.',
+    ]
+
+
+def test_a_fused_sentence_cites_both_sources_and_no_more():
+    passages = ["The mayor spoke.", "It rained on the pier.", "She opened the new pier on Monday."]
+    assert cite("The mayor opened the new pier.", passages) == [2, 0]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "source", "is_supported"),
+    [
+        ("The dam held in May.", "Officials said the dam held in May, as planned.", True),
+        ("The dam didn't hold.", "The dam did not hold, although it was new.", True),
+        ("The dam held.", "The dam held, but the road did not.", True),
+        ("The dam held in June.", "The dam held in May.", False),
+        ("It cost 4.5 million.", "It cost 5.4 million.", False),
+        ("The dam did not hold.", "The dam did hold.", False),
+        ("The drug does cause cancer.", "The drug does not cause cancer.", False),
+        ("The drug is safe.", "The drug is not safe, doctors found.", False),
+        ("He stole the car.", "He allegedly stole the car.", False),
+        ("It closed before the vote.", "It closed after the vote.", False),
+        ('She called it "a safe dam".', 'She called the dam "safe".', False),
+        ("وصل القطار متأخرا.", "لم يصل الوفد، وقد وصل القطار متأخرا.", True),
+        ("يصل الوفد اليوم.", "لن يصل الوفد اليوم.", False),
+    ],
+)
+def test_the_wording_check(sentence, source, is_supported):
+    assert check_wording(sentence, [source]).is_supported is is_supported
