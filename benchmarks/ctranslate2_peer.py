@@ -25,7 +25,7 @@ from gistmill.places import cache_folder
 
 MODEL = cache_folder() / "ctranslate2-bart-large-cnn"
 WINDOW = 1022  # without the start and end tokens
-BATCH = 16
+BATCH = 4  # the fastest of 2, 4, 8 and 16
 PAPER_TOKENS = 200  # the last pass is held to an abstract's length
 
 

@@ -31,6 +31,8 @@ def generated_sentences(text: str, source: str, language: str, is_complete: bool
     sentences = [piece[a:b] for piece in pieces for a, b in split_sentences(piece, language)]
     if not is_complete:
         sentences = sentences[:-1]
+    if not source[0].islower() and all(s.split()[0].islower() for s in sentences):
+        sentences = [s[0].upper() + s[1:] for s in sentences]  # T5 starts none with a capital
     return [s if SENTENCE_END.match(s) else s + "." for s in sentences if len(tokens(s)) > 2]
 
 

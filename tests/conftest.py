@@ -7,6 +7,8 @@ from hypothesis import settings
 
 from tests.stubs import StubGenerator
 
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -14,10 +16,9 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def shared():
     """The folder of third-party samples and corpora beside the checkout."""
-    folder = Path(__file__).resolve().parents[2] / "shared"
-    if not folder.is_dir():
+    if not SHARED.is_dir():
         pytest.skip("the sample documents in ../shared are absent")
-    return folder
+    return SHARED
 
 
 @pytest.fixture(autouse=True)

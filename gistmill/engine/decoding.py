@@ -18,8 +18,9 @@ from gistmill.generators import Generation
 MAX_SEQUENCES = 24
 MAX_CACHED_TOKENS = 6144  # 96 kB each in bart-large
 ENCODER_TOKENS = 512  # the activations of one pass then stay in the processor's cache
-_DRAFT_LENGTHS = (0, 1, 2, 3, 4, 5)  # by how many of the latest tokens match the source
-_STEP_TOKENS = 48  # below this many, a step costs about the same, so drafts are made longer
+# By how many of the latest tokens match the source. The length must not depend on the batch:
+# it changes the rounding in attention, and through that the summary.
+_DRAFT_LENGTHS = (0, 1, 3, 4, 5, 6, 8)
 
 
 @dataclass
@@ -42,11 +43,11 @@ class _Sequence:
             if other == token
         }
 
-    def draft(self, extra: int) -> list[int]:
+    def draft(self) -> list[int]:
         if not self.matches:
             return []
         place = max(self.matches, key=self.matches.__getitem__)
-        length = _DRAFT_LENGTHS[min(self.matches[place], len(_DRAFT_LENGTHS) - 1)] + extra
+        length = _DRAFT_LENGTHS[min(self.matches[place], len(_DRAFT_LENGTHS) - 1)]
         return self.source[place + 1 : place + 1 + min(length, self.limit - len(self.target) - 1)]
 
 
@@ -79,8 +80,7 @@ class Batch:
         self._admit()
         if not self._running:
             return []
-        extra = min(6, _STEP_TOKENS // len(self._running) // 4)
-        drafts = [sequence.draft(extra) for sequence in self._running]
+        drafts = [sequence.draft() for sequence in self._running]
         fed = [
             sequence.target[sequence.memory.length :] + draft
             for sequence, draft in zip(self._running, drafts, strict=True)

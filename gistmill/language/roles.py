@@ -23,6 +23,7 @@ _WHOLE = {
 _ANYWHERE = {
     Role.APPENDIX: r"^(appendix|appendices|annex|supplementary|supporting information|(ال)?ملا?حق)",
     Role.CONCLUSION: r"conclu(sions?|ding)|recommendations?|outlook|future work|final remarks"
+    r"|^(decisions?|resolutions?|verdict|next steps|(ال)?قرار(ات)?)$"
     r"|و?(ال)?(خاتمة|خلاصة|استنتاج(ات)?|توصيات)",
     Role.INTRODUCTION: r"introduction|overview|motivation|preface|foreword|(ال)?(مقدمة|تمهيد)",
     Role.RESULTS: r"results?|findings|evaluation|experiments|(ال)?نتايج",

@@ -1,5 +1,7 @@
 """Cutting from a quoted sentence what only makes sense on its page."""
 
+import re
+
 import regex
 
 from gistmill.language.words import one_line
@@ -36,6 +38,9 @@ _DATELINE = regex.compile(
     r"^(?:\p{Lu}[\p{L}.,/ ]{1,40})?\((?:CNN|AP|AFP|Reuters|UPI|Bloomberg)\) ?[-–—]* ?(?=\S)"
     r"|^[\p{Arabic} ]{2,30}\((?:رويترز|أ ف ب|واس|وام)\) ?[-–—]+ ?"
 )
+_LOOSE_SPACE = re.compile(
+    r" (?:(?=[,.،)](?: |$))(?<!\. )|(?<=\( ))"
+)  # "as OCR ( often ) leaves it ."
 _CONNECTIVE = regex.compile(
     r"^(?:However|Moreover|Furthermore|Additionally|In addition|Finally|Also|Thus|Therefore|Hence"
     r"|Indeed|Nevertheless|Nonetheless|Meanwhile|Consequently|Similarly|(?:In|By) contrast), "
@@ -61,6 +66,7 @@ def tidy(sentence: str) -> str:
         cut = _BRACKETED.sub(_without_references, _DATELINE.sub("", cut))
     if "[" in cut:
         cut = _NUMBERED_REFERENCES.sub("", cut)
+    cut = _LOOSE_SPACE.sub("", cut)
     return cut.strip() if any(map(str.isalpha, cut)) else text
 
 

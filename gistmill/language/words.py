@@ -1,5 +1,6 @@
 """Cleaning text, counting its words, and folding them into terms for ranking."""
 
+import re
 import threading
 import unicodedata
 from collections.abc import Callable
@@ -10,10 +11,11 @@ import Stemmer
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Khmer}\p{Lao}\p{Myanmar}"
 _UNSPACED_LETTER = regex.compile(f"[{_UNSPACED}]")
+_FROM_THAI_ON = re.compile(r"[\u0e00-\u17ff\u3000-\U0003ffff]")  # a quick first test
 _WORD = regex.compile(
     rf"[{_UNSPACED}]{{1,2}}|[[\p{{L}}\p{{N}}][\p{{M}}]--[{_UNSPACED}]]+", regex.V1
 )
-_ASCII_WORD = regex.compile(r"[A-Za-z0-9]+", regex.ASCII)
+_ASCII_WORD = re.compile(r"[A-Za-z0-9]+")
 _CONTROL = regex.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufeff\ufffe\uffff]")
 _SURROGATE = regex.compile(r"[\ud800-\udfff]")
 _MARK = regex.compile(r"[\p{Mn}\u0640]")
@@ -35,7 +37,7 @@ def one_line(text: str) -> str:
 def count_words(text: str) -> int:
     """Words between white space. In scripts written without it, two letters make a word."""
     count = len(text.split())
-    if text.isascii() or max(text) < "\u0e00":
+    if text.isascii() or not _FROM_THAI_ON.search(text):
         return count
     return max(count, len(_UNSPACED_LETTER.findall(text)) // 2)
 

@@ -71,7 +71,7 @@ def train_extractor(
         np.concatenate([sample.labels for sample in samples])[:, None],
         _row_weights(samples, map(len, inputs)),
         mse_loss,
-        widths=(128, 64),
+        widths=(256, 64),
         epochs=5,
     )
     report("Fitting the term network")

@@ -42,6 +42,7 @@ def assert_fp32_matches_transformers(folder, sources, least, most):
             decoder_input_ids=torch.tensor([config.prompt]),
             num_beams=1,
             no_repeat_ngram_size=0,
+            forced_bos_token_id=None,
             forced_eos_token_id=None,
             suppress_tokens=[config.bos_token_id, config.pad_token_id],
             min_new_tokens=least,

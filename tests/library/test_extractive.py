@@ -88,13 +88,10 @@ def test_a_quote_keeps_its_vowel_marks():
     assert extract(f"{sentence} {ARABIC * 2}", extractor="lead").sentences[0].text == sentence
 
 
-def test_the_last_section_of_a_long_document_is_reached():
-    closing = (
-        "Conclusion\n\nThe plant will close in May. We conclude that the plant cannot be saved, "
-        "because orders for the plant have fallen for three years."
-    )
-    result = extract(f"The future of the plant\n\n{minutes(500)}\n\n{closing}")
-    assert "Conclusion" in [sentence.citations[0].section for sentence in result.sentences]
+@pytest.mark.parametrize("heading", ["Conclusion", "Decision", "Any other business"])
+def test_the_last_section_of_a_long_document_is_reached(heading):
+    result = extract(f"{minutes(500)}\n\n{heading}\n\nThe plant will close in May.")
+    assert result.summary.endswith("The plant will close in May.")
 
 
 @pytest.mark.parametrize("heading", ["Abstract\n\n", "Executive Summary\n\n", "Abstract: "])

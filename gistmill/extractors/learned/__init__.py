@@ -8,12 +8,13 @@ from gistmill.document import Role
 from gistmill.extractors.learned.model import Model, load_model, shipped_model
 from gistmill.extractors.learned.selection import Shortlist, best_set
 from gistmill.length import Budget
-from gistmill.prose import Ints, Prose
+from gistmill.prose import Floats, Ints, Prose
 
 SHORTLIST = 40
 _SENTENCE_WORDS = 25
 _ROUND_WORDS = 300  # a longer summary is chosen in rounds, each from its own stretch of the text
 _FRAGMENT_WORDS = 5
+CONCLUSION_LEAD = 2.0  # in deviations, over the best sentence elsewhere
 # Tiers: the author's own summary comes before all else, and fragments after.
 _OWN_SUMMARY, _BODY, _FRAGMENT = range(3)
 
@@ -31,11 +32,8 @@ class LearnedRanking:
         self._model = model
         self._prose = prose
         self._salience = model.salience(prose)
-        # A conclusion is the author's word on what matters, even if it is unlike all the rest.
-        closing = np.flatnonzero(prose.has_role(Role.CONCLUSION) & (prose.words >= _FRAGMENT_WORDS))
-        if len(closing):
-            self._salience[closing[self._salience[closing].argmax()]] = self._salience.max()
-        order = np.argsort(-self._salience, kind="stable")
+        self._priority = self._salience + _conclusion_bonus(prose, self._salience)
+        order = np.argsort(-self._priority, kind="stable")
         order = order[prose.is_first_use[order]]
         self._tier = np.where(prose.has_role(Role.ABSTRACT), _OWN_SUMMARY, _BODY)
         self._tier[prose.words < _FRAGMENT_WORDS] = _FRAGMENT
@@ -64,7 +62,11 @@ class LearnedRanking:
         prose = self._prose
         rounds = -(-room * (_SENTENCE_WORDS if budget.in_sentences else 1) // _ROUND_WORDS)
         enough = int(np.searchsorted(np.cumsum(costs[candidates]), 3 * room))
-        shortlist = np.sort(candidates[: max(SHORTLIST, enough)])
+        # Each section's best is offered too, or one repetitive section could fill the list.
+        section_bests = np.sort(np.unique(prose.section[candidates], return_index=True)[1])
+        shortlist = np.union1d(
+            candidates[: max(SHORTLIST, enough)], candidates[section_bests[: SHORTLIST // 2]]
+        )
         wanted = prose.terms_among(shortlist)
         worths = self._model.term_worth(prose, self._salience, wanted)
         worth = np.zeros((len(prose.vocabulary), worths.shape[1]))
@@ -77,10 +79,20 @@ class LearnedRanking:
                 np.add.at(uses, prose.terms_of(sentence), 1)
             offered = int(costs[stretch].sum())
             taken = best_set(
-                Shortlist(prose, stretch, self._salience[stretch], worth, uses),
+                Shortlist(prose, stretch, self._priority[stretch], worth, uses),
                 costs[stretch],
                 room * offered // left,
             )
             chosen += taken
             room, left = room - int(costs[taken].sum()), left - offered
         return chosen
+
+
+def _conclusion_bonus(prose: Prose, salience: Floats) -> Floats:
+    """A conclusion is the author's word on what matters, even if it is unlike all the rest."""
+    bonus = np.zeros(len(prose))
+    closing = np.flatnonzero(prose.has_role(Role.CONCLUSION) & (prose.words >= _FRAGMENT_WORDS))
+    if len(closing):
+        best = closing[salience[closing].argmax()]
+        bonus[best] = salience.max() - salience[best] + CONCLUSION_LEAD
+    return bonus

@@ -12,7 +12,7 @@ from gistmill.prose import Flags, Floats, Ints, Prose, earlier_equals
 
 BEAM = 16
 SALIENCE_WEIGHT = 0.07  # a word's worth for each deviation of its sentence's salience
-PARAPHRASE_OVERLAP = 0.7
+PARAPHRASE_OVERLAP = 0.55  # sharing more of their content words than this, two sentences are fined
 DANGLING_PRICE = 0.2  # for each word of a sentence that looks back to one that is left out
 TOKEN_PRICE = 0.3  # reading costs something, so a longer sentence has to say more
 _PADDING_WORDS = 40
@@ -71,12 +71,13 @@ def best_set(shortlist: Shortlist, costs: Ints, room: int) -> list[int]:
     return [int(sentence) for sentence in shortlist.sentences[best]]
 
 
-def _paraphrases(has_term: Flags) -> Flags:
-    """[sentences, sentences]: whether the shorter of two says little that the other does not."""
+def _paraphrases(has_term: Flags) -> Floats:
+    """[sentences, sentences]: from 0, to 1 where the shorter of two adds nothing to the other."""
     present = has_term.astype(np.float32)
     sizes = present.sum(axis=1)
     overlap: Floats = present @ present.T / np.maximum(np.minimum.outer(sizes, sizes), 4)
-    return overlap >= PARAPHRASE_OVERLAP
+    excess: Floats = np.maximum(overlap - PARAPHRASE_OVERLAP, 0)
+    return excess / (1 - PARAPHRASE_OVERLAP)
 
 
 def _best_distinct(
