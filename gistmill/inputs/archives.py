@@ -12,12 +12,14 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Self, cast
 
+from gistmill import limits
 from gistmill.errors import DocumentError
 from gistmill.inputs import formats
 from gistmill.inputs.streams import BLOCK_BYTES, Raw, Stream, damaged, reporting_damage
 from gistmill.readers.decoding import detect_encoding
+from gistmill.readers.zip_members import has_bounded_reads, is_encrypted
 
-_ENCRYPTED, _SIZES_FOLLOW, _UTF8_NAME = 0x1, 0x8, 0x800
+_SIZES_FOLLOW, _UTF8_NAME = 0x8, 0x800
 _LOCAL_HEADER = struct.Struct("<4s2xHH4xLLLHH")
 _SIP_BYTES = 256
 _LOCAL_MARK = b"PK\x03\x04"
@@ -44,6 +46,26 @@ class Member:
     size: int | None
     open: Callable[[], Raw] | None
     """None for a link or a device. Valid until the next member is asked for."""
+
+
+class HollowArchiveError(DocumentError):
+    """Refuses the whole archive, which would otherwise give a result for each empty member."""
+
+
+class _EmptyRun:
+    """Members without content compress to nothing, and each takes time."""
+
+    def __init__(self) -> None:
+        self._length = 0
+
+    def count(self, size: int) -> None:
+        self._length = 0 if size else self._length + 1
+        if self._length > limits.MAX_EMPTY_MEMBERS:
+            raise HollowArchiveError(
+                "too_large",
+                f"it has a run of over {limits.MAX_EMPTY_MEMBERS:,} empty members; "
+                "if you trust it, unpack it yourself",
+            )
 
 
 class Zip:
@@ -78,7 +100,9 @@ class Zip:
         # Names without the UTF-8 flag are in the code page of the computer that packed them.
         unmarked = (info.filename for info in infos if not info.flag_bits & _UTF8_NAME)
         encoding = detect_encoding("\n".join(unmarked).encode("cp437", "replace")) or "cp437"
+        empty = _EmptyRun()
         for info in infos:
+            empty.count(info.file_size)
             name = info.filename
             if not info.flag_bits & _UTF8_NAME:
                 name = name.encode("cp437", "replace").decode(encoding, "replace")
@@ -131,7 +155,7 @@ def _open_member(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> io.Buffered
 
 
 def _opened(info: zipfile.ZipInfo, opener: Callable[[], object]) -> io.BufferedIOBase:
-    if info.flag_bits & _ENCRYPTED:
+    if is_encrypted(info):
         raise DocumentError(
             "password_protected", "it needs a password; unpack the archive and give the folder"
         )
@@ -143,12 +167,11 @@ def _opened(info: zipfile.ZipInfo, opener: Callable[[], object]) -> io.BufferedI
             "unsupported_format",
             "it is packed by an unusual method; unpack the archive and give the folder",
         ) from None
-    is_bounded = info.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
-    return member if is_bounded else _Sips(member)
+    return member if has_bounded_reads(info) else _Sips(member)
 
 
 class _Sips(io.BufferedIOBase):
-    """zipfile inflates all the bzip2 or LZMA data that it reads, which could fill the memory."""
+    """Reads so little at a time that what it inflates to cannot fill the memory."""
 
     def __init__(self, member: zipfile.ZipExtFile) -> None:
         self._member = member
@@ -174,7 +197,9 @@ def tar_members(stream: Stream) -> Iterator[Member]:
     with reporting_damage():
         stream.seek(0)
         archive = tarfile.TarFile(fileobj=stream, tarinfo=_TarHeader, encoding="utf-8")
+        empty = _EmptyRun()
         while info := archive.next():
+            empty.count(info.size)
             # It would otherwise remember every member.
             archive.members.clear()  # type: ignore[attr-defined]
             if info.size < 0 or archive.offset <= info.offset:

@@ -17,6 +17,7 @@ _SEPARATORS = ",;\t|،؛"
 _FILLER = " \t\n\xa0\x1a`"  # with the end-of-file mark of DOS and the fence of pasted Markdown
 _STATED_SEPARATOR = re.compile(r'"?sep=([^"\r\n])', re.IGNORECASE)
 _MAX_REREADINGS = 20  # of each line, on average
+_WIDE_ROW_CHARACTERS = 100  # a longer empty row counts as several
 _HEADER_SEARCH_LINES = 50
 _HEADER_SEARCH_CHARACTERS = 20_000
 
@@ -44,7 +45,7 @@ def csv_entries(blocks: Iterator[str], source: str, columns: Columns) -> Iterato
     if error := column_error(header.names, columns):
         raise error
     layout = find_layout(header.names, columns)
-    lines = islice(_lines(chain([start], blocks)), header.line, None)
+    lines = islice(_lines(_not_hollow(chain([start], blocks), header)), header.line, None)
     count = 0
     for line, cells, fault in _rows(lines, header):
         if fault:
@@ -153,7 +154,20 @@ def _fitted(line: int, cells: list[str], header: _Header) -> _Row:
 
 
 def _is_empty(cells: list[str]) -> bool:
-    return not any(cell.strip(_FILLER) for cell in cells)
+    return not "".join(cells).strip(_FILLER)
+
+
+def _not_hollow(blocks: Iterable[str], header: _Header) -> Iterator[str]:
+    """Empty rows compress to nothing, and each takes time. They are counted a block at a time."""
+    padding, rows = f'{_FILLER}"{header.separator}', 0
+    for block in blocks:
+        more = max(block.count("\n"), len(block) // _WIDE_ROW_CHARACTERS)
+        rows = 0 if block.strip(padding) else rows + more
+        if rows > limits.MAX_EMPTY_ROWS:
+            raise DocumentError(
+                "too_large", "it has a longer run of empty rows than any table needs; delete them"
+            )
+        yield block
 
 
 def _lines(blocks: Iterable[str]) -> Iterator[str]:

@@ -6,31 +6,19 @@ import lzma
 import shutil
 import tarfile
 import tempfile
-import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import IO, cast
 
 from gistmill import limits
 from gistmill.errors import DocumentError
+from gistmill.readers.zip_members import ZIP_DAMAGE
 
 Raw = IO[bytes] | io.BufferedIOBase
 
 BLOCK_BYTES = 1 << 16
 _SPOOL_MEMORY_BYTES = 16 * limits.MEGABYTE
-_DAMAGE = (
-    EOFError,
-    OSError,
-    ValueError,
-    OverflowError,
-    MemoryError,
-    RecursionError,
-    lzma.LZMAError,
-    tarfile.TarError,
-    zipfile.BadZipFile,
-    zlib.error,
-)
+_DAMAGE = (*ZIP_DAMAGE, OSError, MemoryError, RecursionError, lzma.LZMAError, tarfile.TarError)
 
 
 def damaged() -> DocumentError:

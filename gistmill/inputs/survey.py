@@ -9,7 +9,7 @@ from typing import IO
 from gistmill import limits
 from gistmill.errors import DocumentError
 from gistmill.inputs import companions
-from gistmill.inputs.archives import Member
+from gistmill.inputs.archives import HollowArchiveError, Member
 from gistmill.inputs.formats import named_format, suffix
 from gistmill.inputs.streams import Stream
 
@@ -23,14 +23,17 @@ class Survey:
         self._scratch = scratch
         self._sources: dict[str, tuple[int, int]] = {}
         owners: dict[str, str] = {}
-        # A fault ends the second pass at the same place, and is reported there.
-        with suppress(DocumentError):
+        try:
             for member in members():
                 archive.allowance.spend(limits.MEMBER_COST_BYTES)
                 if suffix(member.name) in _INCLUDED_SUFFIXES:
                     self._keep(member, archive)
                 for folder in _lineage(member.name)[:-1]:
                     owners.update(dict.fromkeys(companions.owning_pages(folder), folder))
+        except HollowArchiveError:
+            raise
+        except DocumentError:
+            pass  # it ends the second pass at the same place, and is reported there
         self._asset_folders: set[str] = set()
         with suppress(DocumentError):
             for member in members() if owners else ():

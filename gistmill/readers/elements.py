@@ -15,8 +15,6 @@ from gistmill.readers.paragraphs import Style, Writer, nested_too_deeply
 
 Element: TypeAlias = etree._Element
 
-MAX_TAGS = 20_000_000  # a tree takes over 100 bytes for each, however well the file compresses
-
 
 class Flow(Enum):
     """How an element's content joins the text around it."""
@@ -70,8 +68,8 @@ def parse_xml(data: bytes) -> Element:
 
 
 def check_tag_count(markup: bytes) -> None:
-    if markup.count(b"<") > MAX_TAGS:
-        raise limits.too_large("the markup", f"{MAX_TAGS:,} tags")
+    if markup.count(b"<") > limits.MAX_TAGS:
+        raise limits.too_large("the markup", f"{limits.MAX_TAGS:,} tags")
 
 
 @lru_cache(maxsize=1024)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from gistmill import limits
 from gistmill.document import Note
 from gistmill.errors import DocumentError
 from gistmill.outline import Kind, Outline
@@ -12,7 +13,7 @@ from gistmill.readers.headings import build_outline
 from gistmill.readers.latex_labels import Numbering
 from gistmill.readers.latex_tokens import LISTING, PARAGRAPH, VERBATIM, Macro, Tokens, tokenize
 from gistmill.readers.marks import mark, remove_marks
-from gistmill.readers.paragraphs import MAX_DEPTH, TITLE_LEVEL, Style, Writer, nested_too_deeply
+from gistmill.readers.paragraphs import TITLE_LEVEL, Style, Writer, nested_too_deeply
 
 _BEGIN_DOCUMENT = re.compile(r"^[^%\n]*?\\begin\s*\{document\}", re.MULTILINE)
 _END_DOCUMENT = re.compile(r"\\end\s*\{?document")
@@ -93,7 +94,7 @@ class _Reader:
             self.writer.add(text, self._style)
 
     def _open(self, name: str, style: Style | None = None, *, is_block: bool = False) -> None:
-        if len(self._scopes) > MAX_DEPTH:
+        if len(self._scopes) > limits.MAX_DEPTH:
             raise nested_too_deeply()
         scope = _Scope(name, self._style, self._in_math, self.numbering.current, is_block)
         self._scopes.append(scope)

@@ -6,9 +6,6 @@ from collections.abc import Callable
 
 from gistmill import limits
 
-MAX_DEPTH = 16
-MAX_INCLUDES = 10_000
-
 _INCLUDE = re.compile(
     rb"""\\begin\{(?P<listing>verbatim|lstlisting|minted|comment)\}.*?(?:\\end\{(?P=listing)\}|\Z)
     | \\verb(?P<fence>[^\w\s*])[^\n]{0,500}?(?P=fence)
@@ -33,13 +30,13 @@ def inline_includes(data: bytes, load: Callable[[str], bytes | None]) -> bytes:
         def replace(command: re.Match[bytes]) -> bytes:
             nonlocal size, count
             for name in _candidates(command, parents):
-                if name in parents or len(parents) >= MAX_DEPTH:
+                if name in parents or len(parents) >= limits.MAX_INCLUDE_DEPTH:
                     break
                 if (included := load(name)) is None:
                     continue
                 size, count = size + len(included), count + 1
-                if size > limits.MAX_CHARACTERS or count > MAX_INCLUDES:
-                    limit = f"{MAX_INCLUDES:,} files or {limits.MAX_CHARACTERS:,} characters"
+                if size > limits.MAX_CHARACTERS or count > limits.MAX_INCLUDES:
+                    limit = f"{limits.MAX_INCLUDES:,} files or {limits.MAX_CHARACTERS:,} characters"
                     raise limits.too_large("what it includes", limit)
                 # The line feed ends a closing comment; the braces keep it from ending a paragraph.
                 return splice(_body(included), (*parents, name)).rstrip() + b"\n{}"

@@ -12,7 +12,6 @@ from gistmill.outline import Kind
 from gistmill.readers.marks import remove_marks, superscript
 
 TITLE_LEVEL = 0
-MAX_DEPTH = 2000  # of elements, groups or tables inside one another; libxml2 stops at 2,048
 
 _STOP = regex.compile(r"(?r)[.!?؟…。！？][\"”’'»)\]\p{Cf}]*")
 _BULLET = regex.compile(r"[•‣▪◦●■·*\uf0a7\uf0b7–-] (?=\S)")

@@ -6,12 +6,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from gistmill import limits
 from gistmill.errors import DocumentError
 from gistmill.outline import Kind, Outline
 from gistmill.readers.headings import build_outline
 from gistmill.readers.marks import mark
 from gistmill.readers.office_styles import is_monospaced, with_outline_level, with_style_name
-from gistmill.readers.paragraphs import MAX_DEPTH, Style, Writer, nested_too_deeply
+from gistmill.readers.paragraphs import Style, Writer, nested_too_deeply
 
 _TOKEN = re.compile(
     rb"(?P<escapes>(?:\\u-?\d{1,5} ?(?:\\'[0-9a-fA-F]{2}|\?)){2,}+)"
@@ -130,7 +131,7 @@ class _Reader:
     def _sign(self, sign: bytes) -> None:
         self._fallback_left = 0
         if sign == b"{":
-            if len(self._outer) > MAX_DEPTH:
+            if len(self._outer) > limits.MAX_DEPTH:
                 raise nested_too_deeply()
             self._outer.append(self._group)
             self._group = _Group(**vars(self._group))

@@ -1,22 +1,14 @@
 """The parts of a document that is a zip file, read within one budget for all of them."""
 
 import zipfile
-import zlib
 from io import BytesIO
 
 from gistmill import limits
 from gistmill.errors import DocumentError
 from gistmill.readers.elements import Element, parse_xml
+from gistmill.readers.zip_members import ZIP_DAMAGE, has_bounded_reads, is_encrypted
 
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    NotImplementedError,
-    OverflowError,
-    ValueError,
-)
-_ENCRYPTED = 0x1
+_DAMAGE = (*ZIP_DAMAGE, NotImplementedError)
 
 
 def password_protected() -> DocumentError:
@@ -45,10 +37,9 @@ class ZipParts:
     def read(self, name: str) -> bytes:
         if (entry := self._entries.get(_key(name))) is None:
             raise self._malformed()
-        if entry.flag_bits & _ENCRYPTED:
+        if is_encrypted(entry):
             raise password_protected()
-        # These formats allow no other method, and only for these is a read bounded.
-        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        if not has_bounded_reads(entry):  # these formats allow no other method
             raise self._malformed()
         self._budget -= entry.file_size
         if self._budget < 0:

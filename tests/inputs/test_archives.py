@@ -160,3 +160,12 @@ def test_a_large_archive_that_packs_as_usual_is_no_bomb(save, pipe, monkeypatch)
     filler = PDF + random.Random(0).randbytes(1_000_000)
     data = gzip.compress(tarred({"a.pdf": filler, "b.pdf": filler}), 1)
     assert [kind for _, kind in outcomes(found(save("a.tgz", data), pipe(data)))] == ["pdf"] * 4
+
+
+@pytest.mark.parametrize("pack", [zipped, lambda members: gzip.compress(tarred(members))])
+def test_a_long_run_of_empty_members_fails_the_archive_once(pack, save, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_EMPTY_MEMBERS", 20)
+    hollow = {f"{n}.txt": b"" for n in range(21)}
+    assert [kind for _, kind in outcomes(found(save("a", pack(hollow))))] == ["too_large"]
+    mixed = {f"{n}.txt": b"" if n % 20 else b"The dam held." for n in range(100)}
+    assert [kind for _, kind in outcomes(found(save("b", pack(mixed))))].count("text") == 5

@@ -259,3 +259,12 @@ def test_a_corpus_is_read_whole(shared):
     with gzip.open(path) as lines:
         expected = [(record["id"], record["summary"]) for record in map(json.loads, lines)]
     assert [(entry.id, entry.reference) for entry in found(str(path))] == expected
+
+
+@pytest.mark.parametrize("row", ["\n", ",\r\n", '"",""\n'])
+def test_an_endless_run_of_empty_rows_is_refused(row, save, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_EMPTY_ROWS", 10_000)
+    table = "id,text\n1,The dam held.\n{}2,The wall fell.\n"
+    padded, hollow = (table.format(row * count).encode() for count in (10_000, 500_000))
+    assert [kind for _, kind in outcomes(found(save("a.csv", padded)))] == ["record", "record"]
+    assert [kind for _, kind in outcomes(found(save("b.csv", hollow)))] == ["record", "too_large"]

@@ -7,9 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from gistmill import limits
 from gistmill.errors import DocumentError
 from gistmill.readers import Content
-from gistmill.readers.pdf import ocr, read_pdf, reader
+from gistmill.readers.pdf import ocr, read_pdf
 from tests.readers.pdf_builder import Glyphs, Scan, Stroke, Text, build_pdf, column
 
 LINES = ["The harbour wall was built in a hurry after the great", "storm, and it needs repair."]
@@ -59,7 +60,7 @@ def test_bad_input_has_a_code(data, code):
 
 
 def test_too_many_pages_are_refused(monkeypatch):
-    monkeypatch.setattr(reader, "MAX_PAGES", 2)
+    monkeypatch.setattr(limits, "MAX_PAGES", 2)
     assert failure(build_pdf(TYPED, TYPED, TYPED)).code == "too_large"
 
 

@@ -24,7 +24,6 @@ from gistmill.readers.pdf.paragraphs import (
 from gistmill.readers.pdf.spelling import LineJoiner
 from gistmill.readers.pdf.tables import mark_cells
 
-MAX_PAGES = 50_000
 _TAIL_BYTES = 4096
 _BULLET = re.compile(rf"{BULLET} +(?=\S)|[•●▪](?=\S)")
 _CAUSES = {
@@ -53,8 +52,8 @@ def pdf_outline(data: bytes) -> Outline:
 
 def _read_pages(file: PdfFile) -> tuple[list[Page], list[int], dict[int, Defect]]:
     """The pages with text, the numbers of those that took OCR, and what ails the unread ones."""
-    if file.page_count > MAX_PAGES:
-        raise limits.too_large("the PDF", f"{MAX_PAGES:,} pages")
+    if file.page_count > limits.MAX_PAGES:
+        raise limits.too_large("the PDF", f"{limits.MAX_PAGES:,} pages")
     pages, recognized, unread, characters = [], [], {}, 0
     for number in range(1, file.page_count + 1):
         page = file.read_page(number)
