@@ -1,7 +1,7 @@
 """From styled paragraphs to an outline: the title, and the headings that only their look shows."""
 
 from collections import Counter
-from itertools import takewhile
+from itertools import groupby, takewhile
 
 import regex
 
@@ -9,22 +9,21 @@ from gistmill.document import Role
 from gistmill.language.roles import heading_role, is_stock_heading
 from gistmill.language.words import fold, one_line, tokens
 from gistmill.outline import Block, Kind, Outline
+from gistmill.readers.labels import CAPTION, is_imprint, section_number
 from gistmill.readers.paragraphs import TITLE_LEVEL, Paragraph, Style
 from gistmill.readers.text import heading_level
 
 _BELOW_STATED_LEVELS = 20
 _LONGEST_HEADING = 200  # characters
 _TITLE_PAGE_PARAGRAPHS = 30
-_NUMBER = regex.compile(r"\d{1,2}(?:\.\d{1,2})*(?=[.)-]?\s)")
+_LEAST_CONTENTS_LINES = 3
 _DIVISION = regex.compile(
     r"(?i)(?:chapter|part|section)\s+(?:\d+|[IVXLC]+|one)\b|(?:الفصل|الباب)\s|(?:1|1\.0|I)[.)]?\s"
 )
-_CAPTION = regex.compile(r"(?i)(?:figure|fig\.|table|(?:ال)?(?:شكل|جدول))\s*\(?\d")
 _BYLINE = regex.compile(
     r"(?:By|\(?(?:Additional r|R)eporting by|(?:Written|Posted|Edited|Prepared) by:?)"
     r" \p{Lu}\S+ \p{Lu}|بقلم\b|(?:إعداد|حوار|تحرير) ?:"
 )
-_KEYWORDS = regex.compile(r"(?i)(?:key ?words|index terms|الكلمات المفتاحية)\s*[:—–]")
 
 
 def build_outline(
@@ -46,6 +45,7 @@ def build_outline(
     for paragraph in paragraphs:
         _correct_kind(paragraph, body)
     if not tagged:
+        _set_contents_aside(paragraphs)
         _mark_headings(paragraphs, body)
     if title or not tagged:
         shown = _title_lines(paragraphs, one_line(title or ""), body)
@@ -74,13 +74,37 @@ def _correct_kind(paragraph: Paragraph, body: Style) -> None:
         # A heading style is often borrowed for a standfirst, or left on by mistake.
         if length > 2 * _LONGEST_HEADING or (length > 150 and paragraph.text.endswith(".")):
             paragraph.style = style._replace(kind=Kind.PROSE)
-    elif (style.monospaced and not body.monospaced) or _is_credit(paragraph):
+    elif (
+        (style.monospaced and not body.monospaced)
+        or _is_credit(paragraph)
+        or _is_caption(paragraph)
+    ):
         paragraph.style = style.aside()
 
 
 def _is_credit(line: Paragraph) -> bool:
     is_short = len(line.text) < _LONGEST_HEADING and not line.ends_sentence
-    return bool(_KEYWORDS.match(line.text) or (is_short and _BYLINE.match(line.text)))
+    return is_imprint(line.text) or bool(is_short and _BYLINE.match(line.text))
+
+
+def _is_caption(line: Paragraph) -> bool:
+    """Unlike "Table 2 shows ...", a caption's label is no part of a sentence."""
+    label = CAPTION.match(line.text)
+    if not label or label["passage"] or len(line.text) > 3000:
+        return False
+    if label["rest"] not in (None, " ("):
+        return True
+    goes_on = line.text[label.end() :].lstrip(" ,")[:1].islower() or line.text.endswith(":")
+    return not (goes_on or line.ends_sentence)
+
+
+def _set_contents_aside(paragraphs: list[Paragraph]) -> None:
+    """A list of contents that nothing marks still repeats the headings, line after line."""
+    headings = {p.text for p in paragraphs if p.style.kind is Kind.HEADING}
+    for is_listed, run in groupby(paragraphs, lambda p: p.is_prose and p.text in headings):
+        if is_listed and len(lines := list(run)) >= _LEAST_CONTENTS_LINES:
+            for line in lines:
+                line.style = line.style.aside()
 
 
 def _mark_headings(paragraphs: list[Paragraph], body: Style) -> None:
@@ -116,10 +140,10 @@ def _opens_back_matter(line: Paragraph) -> bool:
 
 def _stands_out(paragraph: Paragraph, body: Style) -> bool:
     text, style = paragraph.text, paragraph.style
-    if len(text) > _LONGEST_HEADING or _CAPTION.match(text) or not any(map(str.isalpha, text)):
+    if len(text) > _LONGEST_HEADING or not any(map(str.isalpha, text)):
         return False
     words = len(text.split())
-    if text.endswith((".", ",", "،", ";")) and not (_NUMBER.match(text) and words < 6):
+    if text.endswith((".", ",", "،", ";")) and not (section_number(text) and words < 6):
         return False
     if body.size and style.size >= 1.12 * body.size:
         return True
@@ -127,8 +151,7 @@ def _stands_out(paragraph: Paragraph, body: Style) -> bool:
 
 
 def _prominence(paragraph: Paragraph) -> tuple[float, int]:
-    number = _NUMBER.match(paragraph.text)
-    return -paragraph.style.size, number[0].count(".") if number else 0
+    return -paragraph.style.size, section_number(paragraph.text).count(".")
 
 
 def _is_brief_heading(line: Paragraph) -> bool:
@@ -195,7 +218,9 @@ def _set_byline_aside(paragraphs: list[Paragraph]) -> None:
         if not paragraph.is_prose:
             continue
         words = [word for word in tokens(paragraph.text[:2000]) if word.isalpha()]
-        names = sum(word[0].isupper() for word in words) > 0.7 * len(words) > 5
+        capitals = sum(word[0].isupper() for word in words)
+        is_address = capitals == len(words) > 3 and paragraph.text.count(",") > 1
+        names = is_address or capitals > 0.7 * len(words) > 5
         longest = 10 if len(lines) < 5 else 30  # many such lines are a fact box or a cover page
         is_fragment = (
             len(words) < longest and not paragraph.ends_sentence and (paragraph.text[-1] != ":")

@@ -44,7 +44,8 @@ def read_html(data: bytes) -> Outline:
     stated_titles = _stated_titles(root)
     root = _revealed(root)
     if _has_site_links(root):
-        title = _headline(root, stated_titles) or next(iter(stated_titles), None)
+        title = _headline_under_banner(root) or _headline(root, stated_titles)
+        title = title or next(iter(stated_titles), None)
         _remove_furniture(root)
         return build_outline(_article(root, html_paragraphs(root)), title)
     css = class_rules("".join(map(text_of, root.iter("style"))))
@@ -101,7 +102,7 @@ def _headline(root: Element, stated_titles: list[str]) -> str | None:
     stated = [set(tokens(fold(title))) for title in stated_titles]
     scores: dict[str, float] = {}
     for heading in islice(root.iter("h1", "h2"), 100):
-        text = " ".join(paragraph.text for paragraph in html_paragraphs(heading))
+        text = _shown_text(heading)
         words = set(tokens(fold(text)))
         score = max(
             (len(words & title) / max(1, len(words | title)) for title in stated), default=0
@@ -112,6 +113,25 @@ def _headline(root: Element, stated_titles: list[str]) -> str | None:
         scores.setdefault(text, score + 0.5 * is_likely + is_marked)
     best = max(scores, key=scores.__getitem__, default=None)
     return best if best and scores[best] >= 0.5 else None
+
+
+def _headline_under_banner(root: Element) -> str | None:
+    """Where headings repeat both parts of "Page | Site", the site's comes first on the page."""
+    tab = one_line(text_of(root.find("head/title")))[:500]
+    parts = {fold(part) for part in _TITLE_SEPARATOR.split(tab)}
+    shown: list[str] = []
+    for element in islice(root.iter("h1", "h2", "p"), 100):
+        text = _shown_text(element)
+        if element.tag == "p" and len(text) > _LEAST_VISIBLE_CHARACTERS:
+            break
+        if element.tag != "p" and fold(text) in parts:
+            parts.remove(fold(text))
+            shown.append(text)
+    return shown[1] if len(shown) == 2 and fold(tab).startswith(fold(shown[1])) else None
+
+
+def _shown_text(element: Element) -> str:
+    return " ".join(paragraph.text for paragraph in html_paragraphs(element))
 
 
 def _has_site_links(root: Element) -> bool:

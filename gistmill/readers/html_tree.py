@@ -149,9 +149,16 @@ def _with_names(style: Style, names: set[str], element: Element) -> Style:
         return style._replace(kind=Kind.PROSE, abstract=True)
     if "abstract-title" in names:
         return style.heading(1)
+    if "titlepage" in names and _holds_only_a_heading(element):
+        return style  # DocBook gives every section a title page
     if (names & _ASIDE_NAMES and not is_heading) or _NOTE_ID.fullmatch(element.get("id", "")):
         return style.aside()
     return style.heading(0) if "msotitle" in names else style
+
+
+def _holds_only_a_heading(element: Element) -> bool:
+    heading = next(element.iter(*_HEADINGS), None)
+    return heading is not None and text_of(heading).strip() == text_of(element).strip()
 
 
 def _block_style(tag: str, style: Style) -> Style:

@@ -19,7 +19,7 @@ _BEGIN_DOCUMENT = re.compile(r"^[^%\n]*?\\begin\s*\{document\}", re.MULTILINE)
 _END_DOCUMENT = re.compile(r"\\end\s*\{?document")
 _LIGATURES = {"---": "—", "--": "–", "``": "“", "''": "”", "`": "‘"}
 _LIGATURE = re.compile("|".join(_LIGATURES))
-_LENGTH = re.compile(r"^\s*=?\s*-?[\d.]+(?:pt|em|ex|cm|mm|in)?(?: (?:plus|minus) ?[\d.]+\w+)*")
+_LENGTH = re.compile(r"^\s*+=?\s*+-?[\d.]+(?:pt|em|ex|cm|mm|in)?(?: (?:plus|minus) ?[\d.]+\w+)*")
 _DISPLAY_SIGNS = {"$$": "$$", "\\[": "\\]"}
 
 
@@ -238,7 +238,9 @@ class _Reader:
         elif command in commands.ACCENTS:
             self._write(commands.accented(tokens.name(), command))
         elif command in commands.TAKE_A_LENGTH:
-            tokens.push([_LENGTH.sub("", tokens.next()) or " "])
+            rest = _LENGTH.sub("", tokens.next())
+            if rest or command not in commands.NUDGES:
+                tokens.push([rest or " "])
         elif (symbol := commands.symbol(command)) is not None:
             self._write(f" {symbol} " if commands.is_operator(symbol) else symbol)
         elif not self._in_math and command != "\\noindent":

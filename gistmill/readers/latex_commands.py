@@ -31,8 +31,9 @@ NOTES = _commands("footnote footnotemark footnotetext thanks endnote marginpar t
 REFERENCES = _commands("ref eqref pageref autoref cref Cref vref subref")
 NOUN_CITATIONS = _commands("citet Citet textcite Textcite citeauthor newcite citeA")
 PARAGRAPH_ENDS = _commands("par maketitle newpage clearpage bigskip medskip")
-TAKE_A_LENGTH = _commands(
-    "vskip hskip kern looseness parskip parindent baselineskip itemsep tabcolsep penalty"
+NUDGES = _commands("kern raise lower")  # they move letters within a word
+TAKE_A_LENGTH = NUDGES | _commands(
+    "vskip hskip looseness parskip parindent baselineskip itemsep tabcolsep penalty"
 )
 CONDITIONS = _commands("if ifx ifnum ifdim ifcase ifdefined ifmmode iftrue iffalse ifodd ifpdf")
 

@@ -8,6 +8,7 @@ from html import escape
 import yaml
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
+from markdown_it.rules_inline import StateInline
 from mdit_py_plugins.admon import admon_plugin
 from mdit_py_plugins.deflist import deflist_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
@@ -24,6 +25,8 @@ _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+) *\n(?!\n)(.{0,20000}?)\n(?:\1|\.\.\
 _TITLE_BLOCK = re.compile(r"% +(.+)\n(?:%.*\n){0,2}")
 _TITLE_FIELD = re.compile(r"^title *[:=] *[\"']?(.*?)[\"']?$", re.M)
 _TABLE_RULE = re.compile(r"\+[-=:]{3,}[-=:+]*\+$|-{3,}(?: +-{3,})+$")
+_UNCLOSED_NOTE = re.compile(r"\[\^(?![^\s\[\]]*+\])|\^\[(?!(?:[^\[\]]++|\[[^\[\]]*+\])*+\])")
+_EXPONENT = re.compile(r"(?<=\S)\^([-−+]?\d{1,3})\^")
 # What site generators and pandoc add: template tags, attributes, fenced divs, alerts, task boxes,
 # citation keys, table captions and imports.
 _EXTENSIONS = re.compile(
@@ -83,7 +86,29 @@ def _parser() -> MarkdownIt:
     parser.use(footnote_plugin, always_match_refs=True).use(deflist_plugin).use(admon_plugin)
     parser.use(dollarmath_plugin, allow_space=False, allow_digits=False, renderer=_formula)
     parser.block.ruler.before("hr", "drawn_table", _drawn_table)
+    parser.inline.ruler.before("footnote_inline", "unclosed_note", _unclosed_note)
+    parser.inline.ruler.push("exponent", _exponent)
     return parser
+
+
+def _unclosed_note(state: StateInline, silent: bool) -> bool:
+    """The footnote rules would search to the paragraph's end for each such opening."""
+    if not _UNCLOSED_NOTE.match(state.src, state.pos, state.posMax):
+        return False
+    if not silent:
+        state.pending += state.src[state.pos]
+    state.pos += 1
+    return True
+
+
+def _exponent(state: StateInline, silent: bool) -> bool:
+    """Pandoc's 10^6^."""
+    if not (power := _EXPONENT.match(state.src, state.pos, state.posMax)):
+        return False
+    if not silent:
+        state.push("html_inline", "", 0).content = f"<sup>{power[1]}</sup>"
+    state.pos = power.end()
+    return True
 
 
 def _formula(source: str, options: dict[str, object]) -> str:

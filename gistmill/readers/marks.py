@@ -17,7 +17,7 @@ _AFTER_STOP = regex.compile(r"(?r)(?<!al)\.")
 _NOTE_LABEL = regex.compile(r"[\[(]?(?:\d{1,3}(?: ?[,،–-] ?\d{1,3})*|[*†‡§¶]+)[\])]?,?")
 _ENDS_WORD = regex.compile(r"(?r)(?:\p{L}\p{M}*){3}|[\p{Arabic}.,;:!?،؛؟\"”’»\ufdd1]| ")
 _EXPONENT = regex.compile(r"[-−+\d]+")
-_RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
+RAISED = str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")
 
 
 def mark(label: str = "") -> str:
@@ -34,7 +34,7 @@ def superscript(text: str, before: str) -> str:
     label = text.strip()
     if is_note_label(label) and (not label[0].isdigit() or _ENDS_WORD.match(before[-12:])):
         return text.replace(label, mark())
-    return text.translate(_RAISED) if _EXPONENT.fullmatch(label) else text
+    return text.translate(RAISED) if _EXPONENT.fullmatch(label) else text
 
 
 def remove_marks(line: str) -> str:

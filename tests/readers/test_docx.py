@@ -149,3 +149,38 @@ def test_part_that_understates_its_size_is_refused():
     data = bytearray(zipped(docx_parts(paragraph(BODY) + " " * 1_000_000)))
     struct.pack_into("<I", data, data.index(b"PK\x01\x02") + 24, 100)
     assert refusal("docx", bytes(data)).code == "malformed"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Table 2 Damage in each of the harbours.",
+        "جدول رقم (3) توزيع العينة حسب العمر",
+        "Source: the annual reports of the harbour board.",
+        "المصدر: التقارير السنوية لهيئة الميناء.",
+        "Copyright 2021 by the harbour board, with all rights reserved.",
+    ],
+)
+def test_captions_and_credits_without_a_style_are_set_aside(line):
+    assert prose(read_body(paragraph(BODY) + paragraph(line))) == BODY
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Table 2 shows the damage in each harbour.",
+        "Figure 3 (left) shows the gate.",
+        "Example 1. Suppose that the gate is shut.",
+        "Email-based warnings reached every boat.",
+        "Sources close to the board deny it.",
+    ],
+)
+def test_sentences_that_open_like_a_label_stay(line):
+    assert prose(read_body(paragraph(BODY) + paragraph(line))) == f"{BODY} {line}"
+
+
+def test_an_address_and_an_unmarked_contents_list_are_set_aside():
+    names = ["The pier", "The wall", "The gate"]
+    front = map(paragraph, ["John Smith, Coastal Institute, Bergen, Norway.", BODY, *names])
+    sections = (paragraph(name, "Heading1") + paragraph(BODY) for name in names)
+    assert prose(read_body("".join([*front, *sections]))) == " ".join([BODY] * 4)

@@ -106,3 +106,20 @@ def test_classes_show_headings_in_an_exported_document():
 
 def test_deep_nesting_is_refused_rather_than_cut_off():
     assert "nested" in refusal("html", ARTICLE + "<div>" * 5000 + ARTICLE).message
+
+
+def test_a_heading_that_is_wrapped_as_a_title_page_is_a_heading():
+    sections = "".join(
+        f'<div class="titlepage"><div><h2>{name}</h2></div></div>{ARTICLE}'
+        for name in ("Monday", "Friday")
+    )
+    cover = '<div class="titlepage"><h1>Ferries</h1><p>Printed for the harbour board.</p></div>'
+    document = read("html", f"<title>Ferries</title><body>{cover}{sections}")
+    assert headings(document) == [("Monday", 1), ("Friday", 1)]
+    assert "Printed" not in prose(document)
+
+
+def test_a_long_site_name_is_not_the_title():
+    site = "The Harbour and Islands Daily Gazette"
+    page = f"<title>Ferries | {site}</title><body>{MENU}<h1>{site}</h1><h2>Ferries</h2>{ARTICLE}"
+    assert read("html", page).title == "Ferries"

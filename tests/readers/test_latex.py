@@ -100,3 +100,8 @@ def test_includes_that_multiply_are_refused():
     files = {f"{n}.tex": b"\\input{%d}" % (n + 1) * 10 for n in range(10)}
     with pytest.raises(DocumentError, match="over the limit"):
         inline_includes(rb"\input{0}", files.get)
+
+
+def test_kerning_does_not_split_a_word():
+    source = paper(r"We used A\kern-.05em{B}\lower.7ex\hbox{C} for the tables.")
+    assert prose(read("latex", source)) == "We used ABC for the tables."

@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from gistmill.document import Role
@@ -71,3 +73,14 @@ def test_abstract_in_front_matter_does_not_take_in_the_body():
 
 def test_deep_nesting_is_refused_rather_than_dropped():
     assert "nested" in refusal("markdown", f"{BODY}\n\n{'>' * 500} Deep words.").message
+
+
+def test_exponents_are_raised():
+    assert prose(read("markdown", "It holds 10^6^ m^3^ in all.")) == "It holds 10⁶ m³ in all."
+
+
+@pytest.mark.parametrize("opening", ["[^", "^["])
+def test_unclosed_notes_take_linear_time(opening):
+    started = time.process_time()
+    assert prose(read("markdown", f"{BODY}\n\n{opening * 10_000}")) == BODY
+    assert time.process_time() - started < 4

@@ -286,3 +286,30 @@ def test_the_wavering_sizes_of_a_scanners_text_make_no_headings():
 def test_the_only_sentence_of_each_page_is_not_taken_for_a_header():
     sentences = [f"Berth {number} is free." for number in (1, 2, 3)]
     assert prose(*([Text(sentence, y=72)] for sentence in sentences)) == sentences
+
+
+@pytest.mark.parametrize(
+    ("base", "raised", "read_as"), [("10", "6", "10⁶"), ("10", "-12", "10⁻¹²"), ("km", "2", "km²")]
+)
+def test_an_exponent_stays_raised(base, raised, read_as):
+    page = [
+        Text(f"Of 106 samples, {base}", font="code"),
+        Text(raised, x=180, y=196, size=7, font="code"),
+        Text("were lost.", x=186 + 4.2 * len(raised), font="code"),
+    ]
+    assert prose(page) == [f"Of 106 samples, {read_as} were lost."]
+
+
+def test_a_title_page_has_no_headings_and_a_chapter_has_one():
+    cover = [Text("The Harbour Wall", size=24), Text("Maria Okafor", y=500, size=14, font="bold")]
+    chapter = [
+        Text("Chapter 1", y=100, size=16, font="bold"),
+        Text("Winter Storms", y=150, size=20, font="bold"),
+        *column(*OPENING),
+    ]
+    assert headings(read(cover, chapter)) == [("Chapter 1 Winter Storms", 1)]
+
+
+def test_the_source_of_a_table_is_not_prose():
+    page = [*column(*OPENING), Text("Source: the annual reports of the harbour board.", y=300)]
+    assert prose(page) == [" ".join(OPENING)]

@@ -7,6 +7,7 @@ from operator import attrgetter
 
 from gistmill.language.words import count_words
 from gistmill.outline import Kind
+from gistmill.readers.labels import CAPTION, is_imprint
 from gistmill.readers.pdf.layout import (
     BULLET,
     DOT_LEADER,
@@ -18,19 +19,8 @@ from gistmill.readers.pdf.layout import (
 )
 from gistmill.readers.pdf.paragraphs import LIST_ITEM, continues
 
-_CAPTION = re.compile(
-    r"(?i:figure|fig\.?|table|exhibit|chart|listing|algorithm|example|plate|photo"
-    r"|(?:ال)?(?:شكل|جدول|صورة)(?: رقم)?) ?\(?(?:[A-Z]?\d++(?:[.–-]\d++)*+|[IVX]+\b)\)?"
-    r"(?P<rest> ?[.:|–—-]| [A-Z(]|$)?"
-)
 _NOTE_MARK = re.compile(r"\(?\d{1,3}\)? ?[^\d.,%]|[*∗†‡§¶⋆¹²³⁴-⁹]")
 _REFERENCE = re.compile(r"\[\w{1,8}\] [A-Z].*\b(?:19|20)\d\d\b")
-_IMPRINT = re.compile(
-    r"(?:key ?words|index terms|ccs concepts|acm reference format|e-?mail|doi|isbn|issn"
-    r"|الكلمات (?:المفتاحية|الدالة)) ?[:.—–-]|©|copyright (?:©|\(c\)|\d{4})"
-    r"|permission to make digital|corresponding author",
-    re.IGNORECASE,
-)
 _MATHEMATICS = re.compile(r"[=<>≤≥≈∑∏∫√∈∀∂×±−→{}^_|α-ω]")
 _STATEMENT = re.compile(r"[A-Z]_[A-Z]| = |[A-Z)] ?;$")  # SQL and its kin
 _WORD = re.compile(r"[^\W\d_]{3,}")
@@ -123,9 +113,9 @@ def _is_display(paragraph: Paragraph, previous: Paragraph | None, body: Style) -
         return True
     if paragraph.lines[0].is_note or (text.isupper() and _STATEMENT.search(text)):
         return True
-    if DOT_LEADER.search(text) or _REFERENCE.match(text) or _IMPRINT.match(text):
+    if DOT_LEADER.search(text) or _REFERENCE.match(text) or is_imprint(text):
         return True
-    caption = _CAPTION.match(text)
+    caption = CAPTION.match(text)
     if not caption:
         return False
     if paragraph.style.font != body.font or paragraph.style.size != body.size:

@@ -11,6 +11,7 @@ from gistmill.document import Role
 from gistmill.language.roles import heading_role, is_stock_heading
 from gistmill.language.words import fold, tokens
 from gistmill.outline import Kind
+from gistmill.readers.labels import section_number
 from gistmill.readers.pdf.asides import is_sentences
 from gistmill.readers.pdf.layout import BULLET, Bookmark, Paragraph, Style, same_size
 from gistmill.readers.text import heading_level
@@ -19,9 +20,9 @@ _Prominence = tuple[int, bool, bool, bool]
 
 _LARGER = 1.12
 _MAX_HEADING_CHARACTERS = 180
-_NUMBER = re.compile(r"(\d{1,2}(?:\.\d{1,2})*|[A-Z](?:\.\d{1,2})+|[IVX]+(?=\.))[.)-]? +(?=\w)")
 _LABEL = re.compile(r"^(?:(?:chapter|appendix|part|section) )?(?:(?:\d+|[ivx]+|[a-z]) )+")
 _DIVISION = re.compile(r"(?:(?:chapter|part|appendix) )?(?:\d{1,2}|[IVX]+|[A-Z])\.?", re.I)
+_CHAPTER = re.compile(r"(?i:chapter|part|appendix) (?:\d{1,2}|[IVX]+|[A-Z])\.?")
 _BULLET = re.compile(BULLET)
 _RUN_IN = re.compile(r"([^\W\d]+(?: [^\W\d]+){0,2}) ?[.:—–] ?(?=\w)")
 _WORDING = re.compile(r"(?!.*(?:www\.|://|\.(?:com|org)/|\w@\w)).*[^\W\d]{2}")
@@ -116,7 +117,7 @@ def mark_headings(paragraphs: list[Paragraph], body: Style) -> None:
                 (is_sure and distance < 30)
                 or (distance < 1 and not is_cut_short)
                 or is_stock_heading(paragraph.text)
-                or (paragraph in typeset and _number(paragraph))
+                or (paragraph in typeset and section_number(paragraph.text))
             ):
                 paragraph.kind = Kind.HEADING
         if is_sentences(paragraph):
@@ -126,6 +127,27 @@ def mark_headings(paragraphs: list[Paragraph], body: Style) -> None:
         following = paragraph
     _drop_front_matter(paragraphs)
     _assign_levels([p for p in paragraphs if p.kind is Kind.HEADING])
+
+
+def join_chapter_labels(paragraphs: list[Paragraph]) -> list[Paragraph]:
+    """A line such as "Chapter 2" and the chapter's name under it are one heading."""
+    joined: list[Paragraph] = []
+    for paragraph in paragraphs:
+        label = joined[-1] if joined else None
+        if (
+            label
+            and label.kind is paragraph.kind is Kind.HEADING
+            and label.page == paragraph.page
+            and _CHAPTER.fullmatch(label.text)
+            and paragraph.style.size >= label.style.size
+            and not (section_number(paragraph.text) or _CHAPTER.match(paragraph.text))
+        ):
+            label.lines += paragraph.lines
+            label.text += " " + paragraph.text
+            label.level = min(label.level, paragraph.level)
+        else:
+            joined.append(paragraph)
+    return joined
 
 
 def split_run_in_headings(paragraphs: list[Paragraph]) -> list[Paragraph]:
@@ -153,7 +175,7 @@ def _key(text: str) -> str:
 
 
 def _could_be_title(text: str) -> bool:
-    is_section = _NUMBER.match(text) or is_stock_heading(text) or _DIVISION.fullmatch(text)
+    is_section = section_number(text) or is_stock_heading(text) or _DIVISION.fullmatch(text)
     return 3 < len(text) < 300 and not is_section and _WORDING.match(text) is not None
 
 
@@ -172,16 +194,11 @@ def _is_short(paragraph: Paragraph) -> bool:
     )
 
 
-def _number(paragraph: Paragraph) -> str:
-    number = _NUMBER.match(paragraph.text)
-    return number[1] if number else ""
-
-
 def _is_set_as_heading(paragraph: Paragraph, body: Style) -> bool:
     text, style = paragraph.text, paragraph.style
     if text.endswith((",", ";", "،")) or (text[0].islower() and style.size < _LARGER * body.size):
         return False
-    if text.endswith(".") and text.count(" ") > (8 if _number(paragraph) else 3):
+    if text.endswith(".") and text.count(" ") > (8 if section_number(paragraph.text) else 3):
         return False
     if all(_stands_out(line.style, body) for line in paragraph.lines):
         return True
@@ -197,7 +214,9 @@ def _is_worded_as_heading(paragraph: Paragraph, has_styles: bool) -> bool:
     if is_stock_heading(text):
         return not text[0].islower()
     if has_styles:
-        return bool(_number(paragraph)) and (text.isupper() or "." in _number(paragraph))
+        return bool(section_number(paragraph.text)) and (
+            text.isupper() or "." in section_number(paragraph.text)
+        )
     return len(paragraph.lines) == 1 and (not paragraph.is_open or len(text) < 40)
 
 
@@ -205,6 +224,11 @@ def _drop_front_matter(paragraphs: list[Paragraph]) -> None:
     """Authors, addresses and dates under a title are set like headings, but head nothing."""
     opening = _first_page(paragraphs)
     lead = [p for p in takewhile(lambda p: not is_sentences(p), opening) if p.kind is Kind.HEADING]
+    if not any(map(is_sentences, opening)) and opening[0].kind is Kind.ASIDE:
+        for heading in lead:  # on a title page
+            text = heading.text
+            if not (heading.level or section_number(text) or is_stock_heading(text)):
+                heading.kind = Kind.ASIDE
     for heading, following in pairwise(lead):
         if not heading.level and _prominence(heading) <= _prominence(following):
             heading.kind = Kind.ASIDE
@@ -225,10 +249,12 @@ def _assign_levels(headings: list[Paragraph]) -> None:
     """Bookmarks and numbers state depths. Other headings get theirs from the type they share."""
     stated: dict[_Prominence, list[int]] = {_prominence(heading): [] for heading in headings}
     sections = {
-        _number(heading).partition(".")[0] for heading in headings if "." in _number(heading)
+        section_number(heading.text).partition(".")[0]
+        for heading in headings
+        if "." in section_number(heading.text)
     }
     for heading in headings:
-        number = _number(heading)
+        number = section_number(heading.text)
         if not heading.level and ("." in number or number in sections):
             heading.level = number.count(".") + 1
         if heading.level:

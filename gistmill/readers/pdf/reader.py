@@ -85,7 +85,7 @@ def _outline(pages: list[Page], stated_title: str, bookmarks: list[Bookmark]) ->
     headings.mark_bookmarked(paragraphs, bookmarks, body)
     asides.mark_displays(paragraphs, body)
     headings.mark_headings(paragraphs, body)
-    paragraphs = headings.split_run_in_headings(paragraphs)
+    paragraphs = headings.split_run_in_headings(headings.join_chapter_labels(paragraphs))
     asides.mark_scraps(paragraphs)
     return Outline([_block(p, joiner) for p in join_continuations(paragraphs)], title)
 

@@ -1,10 +1,12 @@
 """Words of a page without right-to-left text, where PDFium's own order and spaces are sound."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gistmill.readers.marks import RAISED
 from gistmill.readers.pdf.textlayer import LINE_END_HYPHEN, Floats, Indices, TextLayer, Words
 
 ERASED = "\0"
@@ -15,7 +17,10 @@ _TEX_LIGATURE = re.compile(f"[{''.join(_TEX_LIGATURES)}](?:(?=[a-z])|(?<=[A-Za-z
 _STRAY_ACCENT = re.compile(r"[´`¨ˆ˜ˇ˘˚](?<!\S.)(?!\S)")
 _NUMBER = re.compile(r"\d{1,3}(?:[,–-]\d{1,3})*(?![\w%])")
 # Two letters may be a unit or a variable, whose exponent must stay.
-_BEFORE_NOTE_MARK = re.compile(r"(?:[a-z]{3}|[^\W\d][.,;:”)]+|\d{4}[.,)]+)(?=(?:\r\n| )?\Z)")
+_BEFORE_NOTE_MARK = re.compile(
+    r"(?:[a-z]{3}|[A-Z]{3}|[^\W\d][.,;:”)]+|\d{4}[.,)]+)(?=(?:\r\n| )?\Z)"
+)
+_POWER = re.compile(r"(?<![\w.])(?:\d{1,4}|[A-Za-zµμ]{1,2})(?:\r\n)?[−–-]?\d{1,3}\b")
 
 
 def plain_words(layer: TextLayer) -> Words:
@@ -36,6 +41,8 @@ def plain_words(layer: TextLayer) -> Words:
     touching = np.abs(left[1:] - right[:-1]) < 0.12 * height[:-1]
     for word in np.flatnonzero(touching & (codes[ends[:-1]] == ord("\r"))):
         codes[ends[word] : starts[word + 1]] = ord(ERASED)
+    for index in _exponents(layer):
+        codes[index] = ord(layer.text[index].translate(RAISED))
     for start, end in _note_marks(layer):
         codes[start:end] = ord(ERASED)
     text = codes.tobytes().decode("utf-32-le")
@@ -65,6 +72,21 @@ def _line_breaks_within(layer: TextLayer, starts: Indices, ends: Indices) -> Ind
     return cuts
 
 
+def _exponents(layer: TextLayer) -> Iterator[int]:
+    """The raised characters after a number or a unit. Left level, 10⁶ would read as 106."""
+    spans = np.array([power.span() for power in _POWER.finditer(layer.text)], np.intp)
+    if not len(spans):
+        return
+    (x_base, y_base), (x, y) = layer.origins(spans[:, 0]), layer.origins(spans[:, 1] - 1)
+    for at in np.flatnonzero(_is_raised(y_base - y) & (x > x_base) & (x < x_base + 45)):
+        characters = np.arange(*spans[at])
+        yield from characters[_is_raised(y_base[at] - layer.origins(characters)[1])].tolist()
+
+
+def _is_raised(rise: Floats) -> NDArray[np.bool_]:
+    return (rise > 1.5) & (rise < 7)
+
+
 def _note_marks(layer: TextLayer) -> list[tuple[int, int]]:
     """Raised numbers that refer to notes. Left in, they would hide the ends of sentences."""
     text = layer.text
@@ -77,5 +99,5 @@ def _note_marks(layer: TextLayer) -> list[tuple[int, int]]:
         return []
     previous, first, _ = np.array(found).T
     (x_before, y_before), (x, y) = layer.origins(previous), layer.origins(first)
-    is_raised = (y_before - y > 1.5) & (y_before - y < 7) & (x > x_before) & (x < x_before + 12)
+    is_raised = _is_raised(y_before - y) & (x > x_before) & (x < x_before + 12)
     return [(at + 1, end) for (at, _, end), raised in zip(found, is_raised, strict=True) if raised]
