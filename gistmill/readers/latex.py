@@ -16,6 +16,7 @@ from gistmill.readers.marks import mark, remove_marks
 from gistmill.readers.paragraphs import TITLE_LEVEL, Style, Writer, nested_too_deeply
 
 _BEGIN_DOCUMENT = re.compile(r"^[^%\n]*?\\begin\s*\{document\}", re.MULTILINE)
+_DOCUMENT_CLASS = re.compile(r"^\\documentclass\b", re.MULTILINE)
 _END_DOCUMENT = re.compile(r"\\end\s*\{?document")
 _LIGATURES = {"---": "—", "--": "–", "``": "“", "''": "”", "`": "‘"}
 _LIGATURE = re.compile("|".join(_LIGATURES))
@@ -36,10 +37,14 @@ class _Scope:
 
 def read_latex(data: bytes) -> Outline:
     source = decode(data)
-    if _BEGIN_DOCUMENT.search(source) and not _END_DOCUMENT.search(source):
-        raise DocumentError("malformed", "it is cut short before \\end{document}; get a fresh copy")
     reader = _Reader(source)
     reader.read()
+    # A file that ends in its preamble may leave its whole body to a missing include.
+    has_begun = _BEGIN_DOCUMENT.search(source) or (
+        _DOCUMENT_CLASS.search(source) and not reader.unresolved
+    )
+    if has_begun and not _END_DOCUMENT.search(source):
+        raise DocumentError("malformed", "it is cut short before \\end{document}; get a fresh copy")
     paragraphs = reader.writer.finish()
     for paragraph in paragraphs:
         paragraph.text = remove_marks(reader.numbering.resolve(paragraph.text))

@@ -32,6 +32,7 @@ class Glyphs:
     y: float = 200
     size: float = 10
     drawn_leftwards: bool = False
+    slant: float = 0
 
 
 @dataclass
@@ -115,12 +116,12 @@ def _draw(item, codes):
             step = _GLYPH_WIDTH * item.size
             left = item.right - step * len(item.glyphs)
             shown = [
-                f"1 0 0 1 {left + i * step} {HEIGHT - item.y} Tm<{codes[glyph]:02x}>Tj"
+                f"1 0 {item.slant} 1 {left + i * step} {HEIGHT - item.y} Tm<{codes[glyph]:02x}>Tj"
                 for i, glyph in enumerate(item.glyphs)
             ]
             if not item.drawn_leftwards:
                 string = bytes(codes[glyph] for glyph in item.glyphs).hex()
-                shown = [f"{left} {HEIGHT - item.y} Td<{string}>Tj"]
+                shown = [f"1 0 {item.slant} 1 {left} {HEIGHT - item.y} Tm<{string}>Tj"]
             return f"BT/mapped {item.size} Tf {' '.join(reversed(shown))} ET"
         case Stroke():
             return f"{item.left} {HEIGHT - item.y} {item.right - item.left} 0.4 re f"

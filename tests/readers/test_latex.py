@@ -105,3 +105,8 @@ def test_includes_that_multiply_are_refused():
 def test_kerning_does_not_split_a_word():
     source = paper(r"We used A\kern-.05em{B}\lower.7ex\hbox{C} for the tables.")
     assert prose(read("latex", source)) == "We used ABC for the tables."
+
+
+def test_a_file_that_ends_in_its_preamble_is_cut_short():
+    source = "\\documentclass{article}\n\\setfonts{Scale=MatchLowercase}\n\\title{Tid"
+    assert refusal("latex", source).code == "malformed"

@@ -50,3 +50,12 @@ def test_the_right_column_comes_first(line):
     left = [line(shaped("وأغلقت الفرق"), right=280), line(shaped("الجسرين معا."), right=280, y=212)]
     right = [line(shaped("ارتفع ماء النهر")), line(shaped("في أثناء الليل."), y=212)]
     assert texts(*left, *right) == ["ارتفع ماء النهر في أثناء الليل.", "وأغلقت الفرق الجسرين معا."]
+
+
+def test_slanted_words_stay_apart(line):
+    first, second = line(shaped("وصل"), slant=0.3), line(shaped("الوفد"), right=522, slant=0.3)
+    assert texts(first, second) == ["وصل الوفد"]
+
+
+def test_a_gap_before_a_letter_with_nunation_is_no_space(line):
+    assert texts(line(shaped("موز")), line(["ا", "عً"], right=521)) == ["موزعًا"]

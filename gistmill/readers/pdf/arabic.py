@@ -33,6 +33,7 @@ _CLOSING = {bracket: pair[1] for pair in _BRACKET_PAIRS for bracket in pair}
 _STRETCH = regex.compile(r"(?<=\p{L}\p{M}*)ـ+(?=\p{L})")
 # Word processors put the space after a Latin word on its wrong side.
 _LATIN_THEN_ARABIC = regex.compile(r"(?<=[A-Za-z])(?=[ء-ي])")
+_INNER_MARKS = frozenset("\u064b\u064c\u064d\u0651\u0652")  # nunation, shadda and sukun
 _ROW_SLACK = 6.0  # points by which joined letters climb from the baseline
 _WORD_GAP = 0.15  # of the font size
 
@@ -45,6 +46,8 @@ class _Glyph:
     baseline: float
     character: int
     marks: str = ""
+    is_inner: bool = False
+    """It has a mark that the first letter of a word never has."""
 
 
 def has_right_to_left(text: str) -> bool:
@@ -95,9 +98,10 @@ def _glyphs(layer: TextLayer) -> Iterator[_Glyph]:
     text = layer.text
     characters = np.array([i for i, letter in enumerate(text) if letter >= " "], np.intp)
     x, y = layer.origins(characters)
-    left, _, right, _ = layer.boxes(characters).T
+    left, top, right, _ = layer.boxes(characters).T
     is_space = np.array([text[i].isspace() for i in characters.tolist()], bool)
     is_drawn = ~is_space | (right > left)  # PDFium's guessed spaces have no width
+    right = right - layer.slants(characters) * (y - top)  # or it would lean over a space
     indices, xs, ys, rights = (a[is_drawn].tolist() for a in (characters, x, y, right))
     first = 0
     for after in range(1, len(indices) + 1):
@@ -110,7 +114,8 @@ def _glyphs(layer: TextLayer) -> Iterator[_Glyph]:
             parts = [(rights[at], text[indices[at]]) for at in range(first, after)]
             marks = "".join(mark for _, mark in parts if unicodedata.combining(mark))
             letters = _ligature([part for part in parts if part[1] not in marks])
-            yield _Glyph(letters, xs[first], max(parts)[0], ys[first], index, marks)
+            is_inner = not _INNER_MARKS.isdisjoint(marks)
+            yield _Glyph(letters, xs[first], max(parts)[0], ys[first], index, marks, is_inner)
         first = after
 
 
@@ -159,6 +164,8 @@ def _row_words(row: list[_Glyph], size: float) -> Iterator[list[_Glyph]]:
         is_space = glyph.letters.isspace()
         # A letter with marks may report only its ink, which is narrower.
         widest = _WORD_GAP * size * (1.4 if word and word[-1].marks else 1)
+        if word and word[-1].is_inner:
+            widest = size  # browsers report only the ink of the mark
         if word and (is_space or glyph.left - reach > widest):
             yield word
             word = []

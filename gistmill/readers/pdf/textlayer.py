@@ -86,6 +86,12 @@ class TextLayer:
         """Rows of left, top, right, bottom."""
         return self._turn_boxes(self._fetch(_get_box, characters, np.float32, 4))
 
+    def slants(self, characters: Indices) -> Floats:
+        """How far each character leans for each point of its height, where italics are faked."""
+        a, b, c, d, _, _ = self._fetch(_get_matrix, characters, np.float32, 6).T
+        slants: Floats = (a * c + b * d) / np.maximum(np.abs(a * d - b * c), 1e-9)
+        return slants.clip(0, 0.5)
+
     def styles(self, characters: Indices) -> list[Style | None]:
         """None for a character that is set at an angle to the page's text."""
         a, b, c, d, _, _ = self._fetch(_get_matrix, characters, np.float32, 6).T
