@@ -13,7 +13,7 @@ from gistmill.quoting import SENTENCE_END
 MAX_CITATIONS = 3
 
 # News models learnt from bullet points, and leave the stop out after a closing mark.
-_UNSTOPPED = regex.compile(r"(?<=[\p{L}\p{N}%][\"”'’)]) (?=[\"“]?\p{Lu})")
+_UNSTOPPED = regex.compile(r"(?<=[\p{L}\p{N}%][\"”'’]|[\p{Ll}\p{N}%]\)) (?=[\"“]?\p{Lu})")
 _SPACED_STOP = regex.compile(r" \.(?= |$)")
 
 

@@ -1,5 +1,6 @@
 """From generated sentences to a summary: cited, checked, and of the length asked for."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -13,6 +14,10 @@ from gistmill.scaffold import Scaffold
 
 GUIDE_SLACK = 20  # a summary more words than this under its guide length is filled with quotes
 _REPEAT_OVERLAP = 0.8
+_OPENS_PHRASE = re.compile(
+    r"(?i)(?:still |even |only )?(?:in|on|at|for|with|by|after|before|despite|given|using"
+    r"|if|when|while|although|because|since|as)\b"
+)
 
 
 @dataclass(frozen=True)
@@ -72,7 +77,12 @@ def _checked(
 
 
 def _is_fragment(text: str, passages: list[Sentence]) -> bool:
-    return text.split()[0].islower() and not any(p.text[0].islower() for p in passages)
+    """It starts in the middle of a sentence, or stops after an opening phrase."""
+    if text.split()[0].islower() and not any(p.text[0].islower() for p in passages):
+        return True
+    phrase = text.rstrip(". ") + ","
+    is_phrase = phrase.count(",") == 1 and _OPENS_PHRASE.match(text) is not None
+    return is_phrase and any(passage.text.startswith(phrase) for passage in passages)
 
 
 def _without_repeats(candidates: list[_Candidate]) -> list[_Candidate]:

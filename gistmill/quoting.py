@@ -10,7 +10,7 @@ from gistmill.language.words import count_words, one_line
 from gistmill.prose import Prose
 from gistmill.results import Citation, Sentence
 
-SENTENCE_END = regex.compile(r"(?r)[.!?؟…。！？][\"”’'»)\]]*")
+SENTENCE_END = regex.compile(r"(?r)[\p{Sentence_Terminal}…] ?[\"”’'»)\]]*")
 _CLOSES_CLAUSE = regex.compile(
     r"[;؛:]\s|\s[–—-]{1,2}\s|—"
     r"|[,،]\s+(?=(?:and|but|which|who|while|whereas|although|because|so|including|according"

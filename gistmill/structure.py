@@ -10,6 +10,7 @@ from gistmill import limits
 from gistmill.document import Document, PageStart, Role, Section, Span
 from gistmill.errors import DocumentError
 from gistmill.language.detection import detect_language, language_code
+from gistmill.language.labels import is_labelled_caption
 from gistmill.language.roles import heading_role
 from gistmill.language.sentences import split_sentences
 from gistmill.language.words import clean, count_words, one_line
@@ -18,10 +19,6 @@ from gistmill.outline import Block, Kind, Outline
 CHUNK_WORDS = 600  # about 800 tokens, inside the 1,024 that BART reads
 
 _NOT_LETTERS = regex.compile(r"[^\p{L}\p{M}]+")
-_CAPTION = regex.compile(
-    r"\s*(?i:figure|fig\.|table|exhibit|chart|(?:ال)?(?:شكل|جدول)(?: رقم)?)\s*"
-    r"\(?[A-Z]?(?:\d++(?:[.-]\d++)*+|[IVX]+\b)\)?\s*[.:|–—-]"
-)
 _DOT_LEADER = regex.compile(r"(?:\. ?){8}\s*\d")
 _RUN_IN_ABSTRACT = regex.compile(
     r"\s*(?i:abstract|executive summary|الملخص|ملخص)\s*[:.—–]\s*(?=\S)"
@@ -95,17 +92,24 @@ def _parts(text: str, placed: list[tuple[Block, int]]) -> list[_Part]:
                     _Part(heading, 0, start, Role.ABSTRACT, [Span(start + label.end(), end)])
                 )
                 parts.append(_Part("", 0, end, Role.OTHER))
+            elif parts[-1].role is Role.CONTENTS and _is_whole_sentence(content):
+                parts.append(_Part("", 0, start, Role.OTHER, [Span(start, end)]))
             else:
                 parts[-1].prose.append(Span(start, end))
     ends = [part.start for part in parts[1:]] + [len(text)]
     return [part for part, end in zip(parts, ends, strict=True) if text[part.start : end].strip()]
 
 
+def _is_whole_sentence(paragraph: str) -> bool:
+    return paragraph.rstrip().endswith((".", "!")) and len(paragraph.split()) > 8
+
+
 def _reads_as_prose(paragraph: str) -> bool:
     if len(paragraph) > 3000:  # longer than any caption; it may be a whole unbroken document
         return _letter_share(paragraph[:: len(paragraph) // 3000]) >= 0.35
-    is_furniture = _CAPTION.match(paragraph) or _DOT_LEADER.search(paragraph)
-    return not is_furniture and _letter_share(paragraph) >= 0.35
+    is_furniture = is_labelled_caption(paragraph.lstrip()) or _DOT_LEADER.search(paragraph)
+    is_directive = paragraph.startswith(".. ")  # of reStructuredText, which is read as plain text
+    return not (is_furniture or is_directive) and _letter_share(paragraph) >= 0.35
 
 
 def _letter_share(text: str) -> float:
@@ -126,7 +130,7 @@ def _settle_roles(text: str, parts: list[_Part]) -> None:
             if seen_summary or prose_before > max(0.15 * total, 600):
                 part.role = Role.CONCLUSION
             seen_summary = True
-        if part.role in (Role.REFERENCES, Role.CONTENTS) and _is_running_text(text, part.prose):
+        if part.role is Role.REFERENCES and _is_running_text(text, part.prose):
             part.role = Role.OTHER
         inherited = ancestors[-1][1].role if ancestors else Role.OTHER
         if (

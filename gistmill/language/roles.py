@@ -13,9 +13,11 @@ _WHOLE = {
     r"|((جدول|فهرس|قايمة) )?المحتويات|(ال)?فهرس",
     Role.ACKNOWLEDGEMENTS: r"acknowledge?ments?( and funding)?|authors? (s )?contributions?"
     r"|(declaration of )?(competing|conflicts? of) interests?( statement)?"
-    r"|funding (statement|information)|data availability( statement)?|about the authors?"
+    r"|funding (statement|information)|data availability( statement)?"
+    r"|(about the )?authors?|author (information|biographies)"
     r"|(كلمة )?(ال)?شكر( و ?(ال)?(تقدير|عرفان))?",
-    Role.REFERENCES: r"references?( cited| list| and notes)?|bibliography|(works|literature) cited"
+    Role.REFERENCES: r"references( cited| and notes)?|reference list|bibliography"
+    r"|(works|literature) cited"
     r"|(foot|end)notes|further reading|external links"
     r"|(قايمة )?(ال)?(مراجع|مصادر|هوامش)( و ?(ال)?(مراجع|مصادر))?|وصلات خارجية",
 }

@@ -26,6 +26,7 @@ _FALSE_END = regex.compile(
 )
 _INSIDE_INITIALS = regex.compile(r"(?<=\b\p{Lu}\.)\p{Lu}\.")
 _OPENING_QUOTE = regex.compile(r'(?r)(?<=\s)["“]')  # which the splitter leaves behind
+_CLOSING_QUOTE = regex.compile(r'(?<=\S)["”](?=\s)|”')
 
 
 def split_sentences(paragraph: str, language: str) -> Iterator[Span]:
@@ -37,6 +38,8 @@ def split_sentences(paragraph: str, language: str) -> Iterator[Span]:
         at = found["start_index"]
         if opening := _OPENING_QUOTE.match(flat, cuts[-1], at):
             at = opening.start()
+        elif closing := _CLOSING_QUOTE.match(flat, at):
+            at = closing.end()
         if _starts_sentence(flat, cuts[-1], at, found["text"]):
             cuts.append(at)
     for start, end in pairwise([*cuts, len(flat)]):

@@ -9,6 +9,7 @@ from gistmill.language.words import one_line
 _YEAR = r"(?:1[89]|20)\d\d[a-z]?"
 _NAMES = r"(?:(?:\p{Lu}[\p{L}'’.-]*|van|von|der?|and|&),?\ ){0,6}"
 _TIME_WORD = "jan|feb|march|april|may|june|july|aug|sept|oct|nov|dec|since|until|from"
+_TIME_WORD += "|spring|summer|autumn|fall|winter|early|late|mid"
 _SURNAME = rf"(?!(?i:{_TIME_WORD}))[\p{{L}}'’-]{{3,}}"
 _SIGNAL = r"(?:(?:see|also|e\.g\.|cf\.|reviewed\ in)\ ?,?\ )*"
 _YEARS = rf"{_YEAR}(?:\ ?,\ (?:{_YEAR}|[a-z]))*"
@@ -31,11 +32,12 @@ _POINTER = regex.compile(
 _BRACKETED = regex.compile(r" ?\(([^()]{3,600})\)")
 # A bracket after a preposition is part of the grammar: "as shown in [3]", "values in [0, 1]".
 _NUMBERED_REFERENCES = regex.compile(
-    r"(?<!\b(?:in|of|by|to|from|on|see|and|is|interval|range) ?|^|[\w=]\b(?=\[)|= )"
+    r"(?<!\b(?:in|of|by|to|from|on|see|and|is|interval|range) ?|^|[\w=]\b(?=\[)|= |[\d%] ?)"
     r"(?: ?[,–-]? ?\[ ?[1-9]\d{0,2}(?: ?[,–-] ?\d{1,3})* ?\])+"
 )
 _DATELINE = regex.compile(
-    r"^(?:\p{Lu}[\p{L}.,/ ]{1,40})?\((?:CNN|AP|AFP|Reuters|UPI|Bloomberg)\) ?[-–—]* ?(?=\S)"
+    r"^(?:\p{Lu}[\p{L}.,/]* ?){0,4}+\((?:CNN|AP|AFP|Reuters|UPI|Bloomberg)\)"
+    r"(?: ?[-–—]+ ?|(?=\S)|(?<=^\(\w+\)) )(?=[\p{Lu}\p{N}\"“'])"
     r"|^[\p{Arabic} ]{2,30}\((?:رويترز|أ ف ب|واس|وام)\) ?[-–—]+ ?"
 )
 _LOOSE_SPACE = re.compile(
@@ -86,6 +88,8 @@ def without_connective(sentence: str) -> str:
 def _without_references(bracket: regex.Match[str]) -> str:
     items = [item.strip() for item in bracket[1].split(";")]
     kept = [item for item in items if not (_REFERENCE.fullmatch(item) or _POINTER.fullmatch(item))]
+    if len(kept) < len(items):  # as in "(Berg et al., 2010; 2012)"
+        kept = [item for item in kept if not regex.fullmatch(_YEARS, item)]
     if len(items) > 1 and all(map(_LIKELY_REFERENCE.fullmatch, kept)):
         kept = []
     if len(kept) == len(items):

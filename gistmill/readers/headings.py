@@ -6,10 +6,10 @@ from itertools import groupby, takewhile
 import regex
 
 from gistmill.document import Role
+from gistmill.language.labels import CAPTION, is_imprint, section_number
 from gistmill.language.roles import heading_role, is_stock_heading
 from gistmill.language.words import fold, one_line, tokens
 from gistmill.outline import Block, Kind, Outline
-from gistmill.readers.labels import CAPTION, is_imprint, section_number
 from gistmill.readers.paragraphs import TITLE_LEVEL, Paragraph, Style
 from gistmill.readers.text import heading_level
 

@@ -20,6 +20,10 @@ _FULL_SHARE = 0.75  # of the width; a line that its next word would not fill thi
 _LINE = regex.compile(r"\S(?:[^\r\n]*\S)?")
 _BULLET = regex.compile(r"[-*•‣▪◦–]\s+(?=\S)")
 _LIST_NUMBER = regex.compile(r"\(?\d{1,3}[.)]\s+[\p{Lu}\p{Lo}]")
+_TURN = regex.compile(  # in a transcript: a time, or a speaker's name
+    r"[\[(]?\d{1,2}:\d\d(?::\d\d)?[\])]?\s+[\p{Lu}\p{Lo}]|\p{Lu}[\w.]*(?: [\p{Lu}\d][\w.]*){0,2}:\s"
+)
+_LAST_CELL_OF_WORDS = regex.compile(r"(?r)(?:\p{L}[^\s|]* ){5}[^\s|]+")
 _RULE = regex.compile(r"[-=_*~]{3,}")
 _NUMBERED = regex.compile(r"(\d{1,2}(?:\.\d{1,2})*|[IVX]+(?=\.))[.)]?\s+[\p{Lu}\p{Lo}]")
 _DIVISION = regex.compile(
@@ -51,6 +55,7 @@ def text_blocks(text: str) -> list[Block]:
     edges = [Span(0, 0), *spans, Span(len(text), len(text))]
     blocks = [Block(text[a.start : a.end], gap=text[a.end : b.start]) for a, b in pairwise(edges)]
     _classify(blocks)
+    _keep_lists(blocks)
     return blocks
 
 
@@ -98,14 +103,18 @@ def _paragraphs(text: str, lines: list[Span]) -> Iterator[Span]:
     for index, (line, following) in enumerate(pairwise(lines)):
         # Wrapping is seldom exact, but the first line of a long unbroken text is likely its title.
         full = width if index == 0 and len(lines) > _LONG_PARAGRAPH_LINES else _FULL_SHARE * width
-        if _ends_paragraph(text[slice(*line)], text[slice(*following)], width, full):
+        if _ends_paragraph(
+            text[first : first + 60], text[slice(*line)], text[slice(*following)], width, full
+        ):
             yield Span(first, line.end)
             first = following.start
     yield Span(first, lines[-1].end)
 
 
-def _ends_paragraph(line: str, following: str, width: int, full: float) -> bool:
+def _ends_paragraph(opening: str, line: str, following: str, width: int, full: float) -> bool:
     if _BULLET.match(following) or _RULE.fullmatch(following) or _RULE.fullmatch(line):
+        return True
+    if _TURN.match(following) and (_TURN.match(opening) or _SENTENCE_END.match(line)):
         return True
     if following[0].islower():
         return False
@@ -124,7 +133,7 @@ def _is_table(lines: list[str]) -> bool:
     rows = sum(
         count >= 2 or bool(count and _ROW.match(line[:300]))
         for line, count in zip(lines, gaps, strict=True)
-        if len(line) < 200
+        if len(line) < 200 and not _LAST_CELL_OF_WORDS.match(line.rstrip())
     )
     return len(lines) > 1 and rows >= 0.6 * len(lines)
 
@@ -151,3 +160,12 @@ def _classify(blocks: list[Block]) -> None:
         elif not level:
             headings_since_prose = 0
         underlined = False
+
+
+def _keep_lists(blocks: list[Block]) -> None:
+    """Where headings outweigh the prose, all but the first are items of a list."""
+    headings = [block for block in blocks if block.kind is Kind.HEADING]
+    prose = sum(len(block.text) for block in blocks if block.kind is Kind.PROSE)
+    if len(headings) > 2 and sum(len(block.text) for block in headings) > 1.5 * prose:
+        for block in headings[1:]:
+            block.kind = Kind.PROSE

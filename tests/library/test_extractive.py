@@ -162,3 +162,8 @@ def test_a_string_is_never_a_path():
 def test_wrong_options_are_explained(options, message):
     with pytest.raises(SetupError, match=message):
         extract(NEWS, **options)
+
+
+def test_the_lead_in_to_a_list_is_not_quoted_alone():
+    lead_in = "Overnight trains will run again between the capital and these coast towns:"
+    assert "these coast towns" not in extract(f"{lead_in}\n\n{NEWS}").summary

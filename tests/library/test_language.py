@@ -87,6 +87,8 @@ def test_a_language_may_be_named_in_many_ways(name):
         ("Summary and conclusions", Role.CONCLUSION),
         ("7 References", Role.REFERENCES),
         ("References to the earlier Act", Role.OTHER),
+        ("7 Reference", Role.OTHER),
+        ("Authors", Role.ACKNOWLEDGEMENTS),
         ("Abstract data types", Role.OTHER),
         ("أولاً: المقدّمة", Role.INTRODUCTION),
         ("منهجية البحث", Role.METHODS),
@@ -106,6 +108,9 @@ def test_headings_announce_roles(heading, role):
         ("Yields fell (Smith et al., 2010; Figure 2B).", "Yields fell."),
         ("Yields fell (p < 0.01; Berg and Lund, 1991a) in May.", "Yields fell (p < 0.01) in May."),
         ("Yields fell [3], [5–7].", "Yields fell."),
+        ("Yields fell (Coste et al., 2010; 2012).", "Yields fell."),
+        ("London (CNN)Yields fell.", "Yields fell."),
+        ("yields ( in may ) fell , again .", "yields (in may) fell, again."),
         ("PARIS (Reuters) - Yields\nfell.", "Yields fell."),
     ],
 )
@@ -120,6 +125,10 @@ def test_references_and_datelines_are_cut(sentence, tidied):
         "The survey (Spain and Italy, in 2019) was not repeated.",
         "As shown in [3], values lie in [1, 5] and x[2] is free.",
         "(Figure 2)",
+        "Advanced Placement (AP) courses are growing.",
+        "Convolutional networks (CNN) beat the baseline.",
+        "Revenue fell (Autumn, 2020) and rose (Spring, 2021).",
+        "The median age was 54 [41-67] years.",
     ],
 )
 def test_brackets_that_say_something_are_kept(sentence):

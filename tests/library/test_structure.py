@@ -146,3 +146,26 @@ def test_too_many_words_are_refused(monkeypatch):
     monkeypatch.setattr(limits, "MAX_WORDS", 100)
     with pytest.raises(DocumentError, match="100 words"):
         read(minutes(20))
+
+
+@pytest.mark.parametrize(
+    "turn",
+    [
+        "10:0{}\tAnn\tWe should ship the release before the audit starts.",
+        "[10:0{}] Ann: we should ship the release before the audit starts",
+        "Speaker {}: we should ship the release before the audit starts",
+    ],
+)
+def test_each_turn_of_a_transcript_stands_alone(turn):
+    turns = [turn.format(number) for number in range(8)]
+    assert prose(read("\n".join(turns))) == [" ".join(turn.split()) for turn in turns]
+
+
+def test_short_lines_that_make_up_the_text_are_a_list():
+    changes = ["Fixed a crash on start", "Added dark mode", "Removed the old importer", "Thanks."]
+    assert prose(read("\n\n".join(["Changes", *changes]))) == changes
+
+
+def test_a_table_of_contents_ends_where_sentences_begin():
+    body = "The plant will close in May, and 400 people will lose their jobs."
+    assert prose(read(f"Contents\n\n- Plant\n- Jobs\n\n{body}")) == [body]

@@ -36,7 +36,8 @@ class LearnedRanking:
         order = np.argsort(-self._priority, kind="stable")
         order = order[prose.is_first_use[order]]
         self._tier = np.where(prose.has_role(Role.ABSTRACT), _OWN_SUMMARY, _BODY)
-        self._tier[prose.words < _FRAGMENT_WORDS] = _FRAGMENT
+        leads_in = np.array([sentence.endswith(":") for sentence in prose.sentences])
+        self._tier[leads_in | (prose.words < _FRAGMENT_WORDS)] = _FRAGMENT
         self.order: Ints = order[np.argsort(self._tier[order], kind="stable")]
 
     def select(self, budget: Budget) -> list[int]:

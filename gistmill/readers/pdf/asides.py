@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from itertools import groupby
 from operator import attrgetter
 
+from gistmill.language.labels import CAPTION, is_imprint
 from gistmill.language.words import count_words
 from gistmill.outline import Kind
-from gistmill.readers.labels import CAPTION, is_imprint
 from gistmill.readers.pdf.layout import (
     BULLET,
     DOT_LEADER,

@@ -8,10 +8,10 @@ from itertools import pairwise, takewhile
 from statistics import mode
 
 from gistmill.document import Role
+from gistmill.language.labels import section_number
 from gistmill.language.roles import heading_role, is_stock_heading
 from gistmill.language.words import fold, tokens
 from gistmill.outline import Kind
-from gistmill.readers.labels import section_number
 from gistmill.readers.pdf.asides import is_sentences
 from gistmill.readers.pdf.layout import BULLET, Bookmark, Paragraph, Style, same_size
 from gistmill.readers.text import heading_level

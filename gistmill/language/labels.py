@@ -29,3 +29,9 @@ def section_number(text: str) -> str:
 def is_imprint(text: str) -> bool:
     """Keywords, identifiers, a copyright notice, or the source of a table or a picture."""
     return bool(_IMPRINT.match(text) or (len(text) < _LONGEST_SOURCE and _SOURCE.match(text)))
+
+
+def is_labelled_caption(text: str) -> bool:
+    """A label that a stop, colon or dash sets off, which no sentence begins with."""
+    label = CAPTION.match(text)
+    return bool(label and not label["passage"] and (label["rest"] or " ")[-1] in ".:|–—-")
