@@ -9,7 +9,7 @@ import tempfile
 import time
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import cycle, islice
 from pathlib import Path
 
 import psutil
@@ -54,6 +54,18 @@ def first_records(corpus: Path, count: int, destination: Path) -> int:
         records = list(islice(lines, count))
     destination.write_bytes(b"".join(records))
     return len(records)
+
+
+def numbered_stories(corpora: Path, count: int) -> list[str]:
+    """News stories, repeated as needed. The number makes each a job of its own."""
+    with gzip.open(corpora / "cnndm.dev.jsonl.gz") as lines:
+        stories = [json.loads(line)["text"] for line in lines]
+    return [story.replace(". ", f" {n}. ") for n, story in enumerate(islice(cycle(stories), count))]
+
+
+def write_texts(file: Path, texts: list[str]) -> Path:
+    file.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
+    return file
 
 
 def score(scorer: Path, corpus: Path, results: Path) -> dict[str, float]:

@@ -5,14 +5,21 @@ that takes a corpus and results and prints their ROUGE as JSON.
 """
 
 import argparse
-import gzip
-import json
 import sys
 import tempfile
-from itertools import cycle, islice
 from pathlib import Path
 
-from harness import GISTMILL, Usage, first_records, header, measure, row, score
+from harness import (
+    GISTMILL,
+    Usage,
+    first_records,
+    header,
+    measure,
+    numbered_stories,
+    row,
+    score,
+    write_texts,
+)
 
 WORDS = {
     "elife": 160,
@@ -56,20 +63,15 @@ class Benchmark:
                 row(name, system, rouge, f"{rate:.2f}", f"{ratio:.1f}", f"{usage.megabytes:.0f}")
 
     def scaling(self) -> None:
-        with gzip.open(self.corpora / "cnndm.dev.jsonl.gz") as lines:
-            stories = [json.loads(line)["text"] for line in lines]
         header("extractive input", "seconds", "peak MB")
         for count in (1, 1000, 10_000):
-            # The number makes each text a job of its own.
-            numbered = enumerate(islice(cycle(stories), count))
-            self._scale(f"{count:,} news stories", [f"{text} Story {n}." for n, text in numbered])
+            self._scale(f"{count:,} news stories", numbered_stories(self.corpora, count))
         for count in (250, 2500):
-            numbered = enumerate(islice(cycle(stories), count))
-            text = "\n\n".join(story.replace(". ", f" {n}. ") for n, story in numbered)
+            text = "\n\n".join(numbered_stories(self.corpora, count))
             self._scale(f"one text of {len(text.split()):,} words", [text])
 
     def _scale(self, label: str, texts: list[str]) -> None:
-        self.input.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
+        write_texts(self.input, texts)
         usage = self._summarize("--mode=extractive")
         row(label, f"{usage.seconds:.1f}", f"{usage.megabytes:.0f}")
 

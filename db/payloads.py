@@ -1,16 +1,19 @@
 """What passes between the store and the stages. Importing it costs no SQLAlchemy."""
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
 from gistmill.document import Document
 from gistmill.errors import DocumentError
-from gistmill.results import Result
+from gistmill.language.words import terms
+from gistmill.results import Metrics, Result
 from gistmill.scaffold import Plan
 
+STORED_DOCUMENT = "document"  # the format of an original that an earlier job has already read
+_MAX_TERM_LENGTH = 64
 _DOCUMENT = TypeAdapter(Document)
 
 
@@ -26,14 +29,21 @@ class Output:
     """What a stage made of a job, ready to be stored."""
 
     body: str
-    """The job's Result as JSON if it is final, else its Plan."""
-    is_final: bool = True
-    error_code: str | None = None
+    """The job's Result as JSON if it has ended, else its Plan."""
+    state: str
+    """One of "done", "failed" or "cancelled", or "ready" for the next stage."""
+    error_code: str = ""
+    terms: str | None = None
+    metrics: Metrics | None = None
     document: bytes | None = None
+    seconds: float = 0.0
+    """The job's share of this stage's working time."""
 
     @classmethod
     def of_result(cls, result: Result) -> "Output":
-        return cls(result.model_dump_json(), error_code=result.error.code if result.error else None)
+        code = result.error.code if result.error else ""
+        terms = " ".join(search_terms(f"{result.title or ''} {result.summary or ''}"))
+        return cls(result.model_dump_json(), result.status, code, terms or None, result.metrics)
 
     @classmethod
     def of_error(cls, error: DocumentError) -> "Output":
@@ -41,9 +51,16 @@ class Output:
 
     @classmethod
     def of_plan(cls, plan: Plan, document: Document) -> "Output":
-        is_final = plan.scaffold is None
-        body = (plan.result if is_final else plan).model_dump_json()
-        return cls(body, is_final, document=zlib.compress(_DOCUMENT.dump_json(document), level=1))
+        packed = zlib.compress(_DOCUMENT.dump_json(document), level=1)
+        if plan.scaffold is None:
+            return replace(cls.of_result(plan.result), document=packed)
+        return cls(plan.model_dump_json(), "ready", metrics=plan.result.metrics, document=packed)
+
+
+def search_terms(text: str) -> list[str]:
+    """Folded and stemmed here, since neither database does that right for Arabic."""
+    words = (word[:_MAX_TERM_LENGTH] for term in terms(text) for word in term.split())
+    return list(dict.fromkeys(words))
 
 
 def unpack_document(stored: bytes) -> Document:

@@ -3,94 +3,138 @@
 from collections import Counter
 from collections.abc import Iterator
 from itertools import takewhile
+from typing import Any
 
 from pydantic import BaseModel
-from sqlalchemy import ColumnElement, Row, Select, exists, func, select
+from sqlalchemy import (
+    ColumnElement,
+    Select,
+    Table,
+    column,
+    func,
+    literal_column,
+    select,
+    table,
+    tuple_,
+)
 
-from db.store import Store
-from db.tables import State, items, jobs, outcomes, runs
-from gistmill.errors import SetupError
+from db.columns import Now
+from db.payloads import search_terms
+from db.runs import load_run
+from db.store import AnyRow, Store
+from db.tables import IS_LEASED, State, items, jobs, outcomes, runs, tallies
 from gistmill.results import Result
 
 _PAGE = 256
 
 
 class Counts(BaseModel):
-    queued: int = 0
-    running: int = 0
-    done: int = 0
-    failed: int = 0
-    cancelled: int = 0
+    queued: int
+    running: int
+    done: int
+    failed: int
+    cancelled: int
+    failures: dict[str, int]
+    """By code, the commonest first."""
 
     @property
     def unfinished(self) -> int:
         return self.queued + self.running
 
+    @property
+    def total(self) -> int:
+        return self.unfinished + self.done + self.failed + self.cancelled
 
-class RunSummary(Counts):
+
+class RunSummary(BaseModel):
     id: int
     created_at: float
+    is_paused: bool
     first_source: str | None
-
-
-_COUNTED_AS = {State.READY: "queued", State.LEASED: "running"}
 
 
 def count_items(store: Store, run_id: int | None) -> Counts:
     """Without a run, every document counts once, however many runs have repeated it."""
-    query = select(jobs.c.state, func.count()).select_from(items.join(jobs))
-    query = query.where(_within(store, run_id)).group_by(jobs.c.state)
-    with store.read() as connection:
-        rows = connection.execute(query)
-        return Counts(**{_COUNTED_AS.get(state, state): count for state, count in rows})
+    kinds = tallies.c["state", "error_code"]
+    query = select(*kinds, func.sum(tallies.c["items"])).where(_within(tallies, run_id))
+    states: Counter[str] = Counter()
+    failures: Counter[str] = Counter()
+    for state, code, count in store.rows(query.group_by(*kinds)):
+        states[state] += int(count)
+        failures[code] += int(count) if state == State.FAILED else 0
+    # Starting from the few leased jobs, whatever the planner thinks of the run's size.
+    waiting = select(func.count()).where(items.c.job_id == jobs.c.id, items.c.state == State.OPEN)
+    waiting = waiting.where(_within(items, run_id))
+    held = select(waiting.scalar_subquery()).select_from(jobs)
+    leased = store.rows(held.where(IS_LEASED, jobs.c.lease_until > Now()))
+    running = min(states[State.OPEN], sum(count for (count,) in leased))
+    return Counts(
+        queued=states[State.OPEN] - running,
+        running=running,
+        done=states[State.DONE],
+        failed=states[State.FAILED],
+        cancelled=states[State.CANCELLED],
+        failures=dict((+failures).most_common()),
+    )
 
 
-def latest_runs(store: Store, limit: int) -> list[RunSummary]:
+def latest_runs(store: Store, limit: int | None) -> list[RunSummary]:
     first = select(items.c.source).filter_by(run_id=runs.c.id, position=0).scalar_subquery()
-    query = select(runs.c.id, runs.c.created_at, first.label("first_source"))
-    with store.read() as connection:
-        rows = connection.execute(query.order_by(runs.c.id.desc()).limit(limit)).all()
-    return [RunSummary(**row._mapping, **dict(count_items(store, row.id))) for row in rows]
-
-
-def count_failures(store: Store, run_id: int | None) -> Counter[str]:
-    query = select(outcomes.c.error_code, func.count()).select_from(items.join(jobs).join(outcomes))
-    query = query.where(_within(store, run_id), jobs.c.state == State.FAILED)
-    with store.read() as connection:
-        return Counter(dict(connection.execute(query.group_by(outcomes.c.error_code)).all()))
+    query = select(runs, first.label("first_source")).order_by(runs.c.id.desc()).limit(limit)
+    return [RunSummary(**row._asdict()) for row in store.rows(query)]
 
 
 def finished_results(store: Store, run_id: int | None) -> Iterator[Result]:
     """In the order submitted, passing over what is unfinished."""
-    query = _results().where(_within(store, run_id), outcomes.c.body.is_not(None))
-    with store.read() as connection:
-        yield from map(_result, connection.execution_options(yield_per=_PAGE).execute(query))
+    query = _results().where(_within(items, run_id), items.c.state != State.OPEN)
+    place = items.c["run_id", "position"]
+    after = (0, 0)
+    # By pages, so that a slow reader holds no transaction open.
+    while rows := store.rows(query.where(tuple_(*place) > after).order_by(*place).limit(_PAGE)):
+        yield from map(_result, rows)
+        after = (rows[-1].run_id, rows[-1].position)
 
 
-def next_results(store: Store, run_id: int, first_position: int) -> list[Result]:
+def next_results(store: Store, run_id: int, first: int) -> list[Result]:
     """A run's results from a position on, up to the first item that is unfinished."""
-    query = _results().where(items.c.run_id == run_id, items.c.position >= first_position)
-    with store.read() as connection, connection.execute(query.limit(_PAGE)) as rows:
-        return [_result(row) for row in takewhile(lambda row: row.body is not None, rows)]
+    page = (items.c.run_id == run_id) & items.c.position.between(first, first + _PAGE - 1)
+    states = store.rows(select(items.c.state).where(page).order_by(items.c.position))
+    if not states:
+        load_run(store, run_id)  # it may have been purged
+    count = len(list(takewhile(lambda row: row.state != State.OPEN, states)))
+    query = _results().where(page, items.c.position < first + count).order_by(items.c.position)
+    rows = store.rows(query) if count else []
+    return [_result(row) for row in takewhile(lambda row: row.state != State.OPEN, rows)]
 
 
-def _results() -> Select[str, str, str]:
+def search(store: Store, words: str, run_id: int | None, limit: int) -> list[Result]:
+    """Results whose title or summary has every one of the words, in any form. Newest first."""
+    terms = search_terms(words)
+    if not terms:
+        return []
+    matches: ColumnElement[bool]
+    if store.is_local:
+        index = table("search", column("rowid"), column("search"))
+        quoted = " ".join('"{}"'.format(term.replace('"', '""')) for term in terms)
+        matches = items.c.job_id.in_(select(index.c.rowid).where(index.c.search.match(quoted)))
+    else:
+        held = func.string_to_array(outcomes.c.terms, literal_column("' '"))
+        matches = held.bool_op("@>")(func.string_to_array(" ".join(terms), " "))
+    query = _results().where(matches, _within(items, run_id), items.c.state == State.DONE)
+    return [_result(row) for row in store.rows(query.order_by(items.c.job_id.desc()).limit(limit))]
+
+
+def _results() -> Select[*tuple[Any, ...]]:
     joined = items.outerjoin(outcomes, items.c.job_id == outcomes.c.job_id)
-    query = select(items.c.name, items.c.source, outcomes.c.body).select_from(joined)
-    return query.order_by(items.c.run_id, items.c.position)
+    return select(items, outcomes.c.body).select_from(joined)
 
 
-def _result(row: Row[str, str, str]) -> Result:
-    return Result.model_validate_json(row.body).named(row.name, row.source)
+def _result(row: AnyRow) -> Result:
+    # A cancelled item's job may have gone on for another run.
+    is_cancelled = row.state == State.CANCELLED
+    result = Result.cancelled() if is_cancelled else Result.model_validate_json(row.body)
+    return result.named(row.name, row.source)
 
 
-def _within(store: Store, run_id: int | None) -> ColumnElement[bool]:
-    if run_id is None:
-        later = items.alias("later")
-        return ~exists().where(
-            later.c.identity == items.c.identity, later.c.run_id > items.c.run_id
-        )
-    with store.read() as connection:
-        if connection.scalar(select(runs.c.id).filter_by(id=run_id)) is None:
-            raise SetupError(f"there is no run {run_id}; `gistmill status` lists the latest")
-    return items.c.run_id == run_id
+def _within(rows: Table, run_id: int | None) -> ColumnElement[bool]:
+    return ~rows.c.is_repeated if run_id is None else rows.c.run_id == run_id

@@ -1,14 +1,16 @@
 """The job queue: claims under a lease, fenced commits, and the sweep for lost work.
 
 Computation may repeat; storage does not. A claim raises the job's token, and a commit counts only
-while the job is still leased under that token.
+while the job is still leased under that token. Jobs are locked by id, and before their items.
 """
 
+import math
 import os
-from collections.abc import Collection, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVarTuple
 
 from sqlalchemy import (
     ColumnElement,
@@ -18,26 +20,26 @@ from sqlalchemy import (
     case,
     delete,
     exists,
+    func,
     insert,
     select,
-    tuple_,
     update,
 )
 
+from db import tables
 from db.columns import Now
 from db.payloads import Original, Output
-from db.store import Store
+from db.store import AnyRow, Store, retried
 from db.tables import (
     IS_LEASED,
     IS_READY,
     Stage,
     State,
-    documents,
     items,
     jobs,
     originals,
-    outcomes,
     plans,
+    recipes,
     runs,
 )
 from gistmill.errors import DocumentError
@@ -47,6 +49,9 @@ from gistmill.scaffold import Plan
 # document that is to blame can use up its attempts.
 SHARED_ATTEMPTS = 2
 MAX_ATTEMPTS = 5
+_SMALL_BYTES = 1 << 18
+
+Columns = TypeVarTuple("Columns")
 
 
 class Lease(NamedTuple):
@@ -60,42 +65,52 @@ class Worker:
     lease_seconds: float
 
 
-@dataclass(frozen=True)
-class Scope:
-    """Whose jobs a worker wants: all of a recipe's, or only those of one run."""
+class Due(NamedTuple):
+    """The next job of one recipe. These sort in the order in which they should be served."""
 
+    priority: int
+    job_id: int
     recipe_id: int
-    run_id: int | None = None
-
-    def ready(self, stage: Stage) -> Select[int, int]:
-        found = select(jobs.c.id, jobs.c.attempts).order_by(jobs.c.priority, jobs.c.id)
-        found = found.where(IS_READY, jobs.c.stage == stage, jobs.c.recipe_id == self.recipe_id)
-        if self.run_id is None:
-            return found
-        # A run's jobs are at least as urgent as it is, which spares a scan of older backlogs.
-        priority = select(runs.c.priority).filter_by(id=self.run_id).scalar_subquery()
-        wanted = exists().where(items.c.job_id == jobs.c.id, items.c.run_id == self.run_id)
-        return found.where(jobs.c.priority <= priority, wanted)
+    code: str
+    waited: float
 
 
-def count_ready(store: Store, stage: Stage, scope: Scope, at_most: int) -> int:
-    with store.read() as connection:
-        return len(connection.execute(scope.ready(stage).limit(at_most)).all())
+def due_recipes(store: Store, stage: Stage, run_id: int | None = None) -> list[Due]:
+    """One index probe for each recipe, however many jobs there are."""
+    head = _ready(stage, recipes.c.id, run_id).limit(1).correlate(recipes).scalar_subquery()
+    heads = select(head.label("job_id"), recipes.c.code).subquery()
+    job = jobs.alias("head")
+    query = select(job.c.priority, job.c.id, job.c.recipe_id, heads.c.code, Now() - job.c.ready_at)
+    rows = store.rows(query.join_from(heads, job, job.c.id == heads.c.job_id))
+    return sorted(Due(*row) for row in rows)
 
 
+def has_backlog(store: Store, due: Due, size: int) -> bool:
+    """Whether that many plans of the recipe, as urgent as its next job, wait for a model."""
+    waiting = _ready(Stage.MODEL, due.recipe_id, None).where(jobs.c.priority <= due.priority)
+    return bool(store.rows(waiting.offset(size - 1).limit(1)))
+
+
+@retried
 def claim(
-    store: Store, worker: Worker, stage: Stage, scope: Scope, limit: int, *, is_idle: bool = True
+    store: Store,
+    worker: Worker,
+    stage: Stage,
+    recipe_id: int,
+    limit: int,
+    *,
+    run_id: int | None = None,
+    is_idle: bool = True,
 ) -> tuple[list[Lease], bool]:
     """Lease up to `limit` jobs. True beside them means one suspect job, to be run alone.
 
     A worker with other jobs in hand gets nothing while a suspect is next, and so drains.
     """
+    due = _ready(stage, recipe_id, run_id).add_columns(jobs.c.attempts).limit(limit)
     with store.write() as connection:
-        due = scope.ready(stage).limit(limit)
-        due = due.with_for_update(of=jobs, key_share=True, skip_locked=True)
         picked: list[int] = []
         is_suspect = False
-        for job_id, attempts in connection.execute(due).all():
+        for job_id, attempts in connection.execute(_unless_locked(due)).all():
             if attempts >= SHARED_ATTEMPTS:
                 if is_suspect := is_idle and not picked:
                     picked.append(job_id)
@@ -109,103 +124,158 @@ def claim(
             token=jobs.c.token + 1,
             attempts=jobs.c.attempts + 1,
             worker=worker.name,
+            claimed_at=Now(),
             lease_until=Now() + worker.lease_seconds,
         )
         rows = connection.execute(leased.returning(jobs.c.id, jobs.c.token))
         return sorted(Lease(*row) for row in rows), is_suspect
 
 
-def load_original(store: Store, lease: Lease) -> Original | None:
-    """None if another worker has read it meanwhile."""
-    with store.read() as connection:
-        row = connection.execute(select(originals).filter_by(job_id=lease.job_id)).first()
-    if row is None:
-        return None
-    return Original(row.format, row.sha256, Path(os.fsdecode(row.path)) if row.path else row.data)
+def load_originals(store: Store, leases: Collection[Lease]) -> Iterator[tuple[Lease, Original]]:
+    """Small ones come in one query, large ones as they are reached. Lost jobs are passed over."""
+    small = case((func.length(originals.c.data) <= _SMALL_BYTES, originals.c.data)).label("data")
+    columns = select(*originals.c["job_id", "format", "sha256", "path"], small)
+    by_job = {lease.job_id: lease for lease in leases}
+    for row in store.rows(columns.where(originals.c.job_id.in_(by_job)).order_by("job_id")):
+        contents = [Path(os.fsdecode(row.path)) if row.path else row.data]
+        if contents == [None]:
+            large = store.rows(select(originals.c.data).filter_by(job_id=row.job_id))
+            contents = [found.data for found in large]
+        for content in contents:
+            yield by_job[row.job_id], Original(row.format, row.sha256, content)
 
 
 def load_plans(store: Store, leases: Collection[Lease]) -> dict[Lease, Plan]:
     by_job = {lease.job_id: lease for lease in leases}
-    with store.read() as connection:
-        rows = connection.execute(select(plans).where(plans.c.job_id.in_(by_job))).all()
+    rows = store.rows(select(plans).where(plans.c.job_id.in_(by_job)).order_by(plans.c.job_id))
     return {by_job[row.job_id]: Plan.model_validate_json(row.body) for row in rows}
 
 
-def commit(store: Store, outputs: Mapping[Lease, Output]) -> None:
-    """Store the outputs whose leases still hold, and discard the others."""
+@retried
+def commit(store: Store, outputs: Mapping[Lease, Output]) -> list[int]:
+    """Store the outputs whose leases still hold, and return their jobs. Discard the others."""
     if not outputs:
-        return
+        return []
     with store.write() as connection:
-        valid = select(jobs.c.id, jobs.c.token).where(_holds(outputs)).order_by(jobs.c.id)
-        rows = connection.execute(valid.with_for_update(key_share=True))
-        held = {row.id: outputs[Lease(*row)] for row in rows}
-        if texts := [{"job_id": job, "body": o.document} for job, o in held.items() if o.document]:
-            connection.execute(insert(documents), texts)
-        if planned := {job: output for job, output in held.items() if not output.is_final}:
-            bodies = [{"job_id": job, "body": output.body} for job, output in planned.items()]
-            connection.execute(insert(plans), bodies)
-            connection.execute(delete(originals).where(originals.c.job_id.in_(planned)))
-            advance = update(jobs).where(jobs.c.id.in_(planned))
-            connection.execute(advance.values(stage=Stage.MODEL, state=State.READY, attempts=0))
-        record_outcomes(
-            connection, {job: output for job, output in held.items() if output.is_final}
-        )
+        rows = _lock_held(connection, outputs)
+        held = {row.id: outputs[Lease(row.id, row.token)] for row in rows}
+        if not held:
+            return []
+        connection.execute(insert(tables.metrics), [_metric(row, held[row.id]) for row in rows])
+        if read := {job: output.document for job, output in held.items() if output.document}:
+            bodies = [{"job_id": job, "body": body} for job, body in read.items()]
+            connection.execute(insert(tables.documents), bodies)
+            connection.execute(delete(originals).where(originals.c.job_id.in_(read)))
+        if planned := [job for job, output in held.items() if output.state == State.READY]:
+            connection.execute(
+                insert(plans), [{"job_id": j, "body": held[j].body} for j in planned]
+            )
+            advance = update(jobs).where(jobs.c.id.in_(planned)).values(ready_at=Now(), attempts=0)
+            connection.execute(advance.values(stage=Stage.MODEL, state=State.READY))
+        record_outcomes(connection, {j: o for j, o in held.items() if o.state != State.READY})
+        return list(held)
 
 
 def record_outcomes(connection: Connection, ended: Mapping[int, Output]) -> None:
-    """End jobs that the transaction has locked."""
+    """End jobs that the transaction has locked, and the items that wait for them."""
     if not ended:
         return
-    rows = [{"job_id": job, "body": o.body, "error_code": o.error_code} for job, o in ended.items()]
-    connection.execute(insert(outcomes).values(finished_at=Now()), rows)
-    failed = jobs.c.id.in_([job for job, output in ended.items() if output.error_code])
-    state = case((failed, State.FAILED), else_=State.DONE)
-    connection.execute(update(jobs).where(jobs.c.id.in_(ended)).values(state=state))
-    for table in (originals, plans):
-        connection.execute(delete(table).where(table.c.job_id.in_(ended)))
+    rows = [{"job_id": job, "body": o.body, "terms": o.terms} for job, o in ended.items()]
+    connection.execute(insert(tables.outcomes).values(finished_at=Now()), rows)
+    connection.execute(delete(plans).where(plans.c.job_id.in_(ended)))
+    alike = defaultdict(list)
+    for job, output in ended.items():
+        alike[output.state, output.error_code].append(job)
+    for (state, code), ids in alike.items():
+        connection.execute(update(jobs).where(jobs.c.id.in_(ids)).values(state=state))
+        waiting = update(items).where(items.c.job_id.in_(ids), items.c.state == State.OPEN)
+        connection.execute(waiting.values(state=state, error_code=code))
 
 
+@retried
 def release(store: Store, leases: Collection[Lease], *, is_blameless: bool) -> None:
     """Hand jobs back. Blameless ones, which were never started, get their attempt back."""
     if leases:
         with store.write() as connection:
-            _return_to_queue(connection, _holds(leases), refund=is_blameless)
+            held = [row.id for row in _lock_held(connection, leases)]
+            _return_to_queue(connection, held, refund=is_blameless)
 
 
+@retried
 def release_all(store: Store, worker: Worker) -> None:
+    """Also frees jobs whose claim went through while its reply was lost."""
     with store.write() as connection:
-        _return_to_queue(connection, _leased_by(worker), refund=True)
+        _return_to_queue(connection, _leased(jobs.c.worker == worker.name), refund=True)
 
 
+@retried
 def extend_leases(store: Store, worker: Worker) -> None:
     with store.write() as connection:
-        renewed = update(jobs).where(_leased_by(worker))
+        renewed = update(jobs).where(jobs.c.id.in_(_leased(jobs.c.worker == worker.name)))
         connection.execute(renewed.values(lease_until=Now() + worker.lease_seconds))
 
 
-def sweep(store: Store) -> None:
+@retried
+def sweep(store: Store) -> int:
     """Return the jobs of dead workers to the queue, or fail those that keep killing them."""
     with store.write() as connection:
-        expired = and_(IS_LEASED, jobs.c.lease_until < Now())
-        hopeless = select(jobs.c.id).where(expired, jobs.c.attempts >= MAX_ATTEMPTS)
-        error = DocumentError(
-            "crashed", "the process died each time it worked on this; it may have run out of memory"
-        )
-        ids = connection.scalars(hopeless.with_for_update(key_share=True, skip_locked=True))
-        record_outcomes(connection, dict.fromkeys(ids, Output.of_error(error)))
-        _return_to_queue(connection, expired, refund=False)
+        lost = _leased(jobs.c.lease_until < Now()).add_columns(jobs.c.attempts)
+        attempts: dict[int, int] = dict(connection.execute(lost).all())
+        if attempts:
+            hopeless = [job for job, count in attempts.items() if count >= MAX_ATTEMPTS]
+            cause = "the process died or hung each time it worked on it, also when tried alone"
+            failure = Output.of_error(DocumentError("crashed", cause))
+            record_outcomes(connection, dict.fromkeys(hopeless, failure))
+            _return_to_queue(connection, attempts.keys() - hopeless, refund=False)
+        return len(attempts)
 
 
-def _return_to_queue(connection: Connection, which: ColumnElement[bool], *, refund: bool) -> None:
-    attempts = jobs.c.attempts - int(refund)
-    connection.execute(update(jobs).where(which).values(state=State.READY, attempts=attempts))
+def _ready(stage: Stage, recipe_id: int | ColumnElement[int], run_id: int | None) -> Select[int]:
+    found = select(jobs.c.id).order_by(jobs.c.priority, jobs.c.id)
+    found = found.where(IS_READY, jobs.c.stage == stage, jobs.c.recipe_id == recipe_id)
+    if run_id is None:
+        return found
+    # A run's jobs are at least as urgent as it is, which spares a scan of older backlogs.
+    priority = select(runs.c.priority).filter_by(id=run_id).scalar_subquery()
+    wanted = exists().where(items.c.job_id == jobs.c.id, items.c.run_id == run_id)
+    return found.where(jobs.c.priority <= priority, wanted)
 
 
-def _holds(leases: Collection[Lease]) -> ColumnElement[bool]:
-    # The plain list of ids is what lets SQLite use the primary key.
-    by_id = jobs.c.id.in_([lease.job_id for lease in leases])
-    return and_(by_id, tuple_(jobs.c.id, jobs.c.token).in_(list(leases)), IS_LEASED)
+def _leased(which: ColumnElement[bool]) -> Select[int]:
+    return _unless_locked(select(jobs.c.id).where(and_(IS_LEASED, which)))
 
 
-def _leased_by(worker: Worker) -> ColumnElement[bool]:
-    return and_(IS_LEASED, jobs.c.worker == worker.name)
+def _unless_locked(query: Select[*Columns]) -> Select[*Columns]:
+    # FOR NO KEY UPDATE: plain FOR UPDATE would also skip a job that a new item refers to.
+    return query.with_for_update(of=jobs, key_share=True, skip_locked=True)
+
+
+def _lock_held(connection: Connection, leases: Collection[Lease]) -> list[AnyRow]:
+    query = (
+        select(jobs).where(jobs.c.id.in_([lease.job_id for lease in leases])).order_by(jobs.c.id)
+    )
+    rows = connection.execute(query.with_for_update(key_share=True))
+    return [row for row in rows if row.state == State.LEASED and (row.id, row.token) in leases]
+
+
+def _return_to_queue(
+    connection: Connection, ids: Collection[int] | Select[int], *, refund: bool
+) -> None:
+    changes = {"state": State.READY, "attempts": jobs.c.attempts - int(refund)}
+    connection.execute(update(jobs).where(jobs.c.id.in_(ids)).values(changes))
+
+
+def _metric(job: AnyRow, output: Output) -> dict[str, object]:
+    known = output.metrics
+    return {
+        "job_id": job.id,
+        "stage": job.stage,
+        "worker": job.worker,
+        "attempts": job.attempts,
+        "wait_seconds": job.claimed_at - job.ready_at,
+        "work_seconds": output.seconds if math.isfinite(output.seconds) else None,
+        "words_in": known and known.source_words,
+        "words_out": known and known.summary_words,
+        "tokens_in": known and known.tokens_in,
+        "tokens_out": known and known.tokens_out,
+    }

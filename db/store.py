@@ -1,82 +1,178 @@
-"""Opening the store, and its transactions."""
+"""Opening the store, on SQLite or Postgres, and its transactions."""
 
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
+import tenacity
 from filelock import FileLock
-from sqlalchemy import URL, Connection, Text, column, create_engine, event, inspect, select, table
+from sqlalchemy import (
+    URL,
+    Connection,
+    Engine,
+    Executable,
+    Row,
+    Table,
+    create_engine,
+    event,
+    inspect,
+    text,
+)
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
 
 from db.tables import REVISION
 from gistmill.errors import SetupError
 
+AnyRow = Row[*tuple[Any, ...]]
+
 _BUSY_SECONDS = 120
+_PATIENCE_SECONDS = 60
+_MIGRATION_LOCK = int.from_bytes(b"gistmill") >> 1
+_POSTGRES_SETTINGS = (
+    "idle_in_transaction_session_timeout=60s",  # or a frozen worker keeps its row locks for ever
+    # Every query here is a few index probes. The statistics of a filling queue are always stale,
+    # and would have the planner read whole tables.
+    "enable_seqscan=off",
+    "enable_hashjoin=off",
+    "enable_mergejoin=off",
+    "jit=off",
+)
+
+
+def _may_pass(error: BaseException) -> bool:
+    """A lost connection or a deadlock. SQLite has neither: its errors would only recur."""
+    is_operational = isinstance(error, OperationalError | InterfaceError)
+    return is_operational and not isinstance(getattr(error, "orig", None), sqlite3.Error)
+
+
+# For whole transactions that are safe to repeat even if the first commit went through unseen.
+retried = tenacity.retry(
+    retry=tenacity.retry_if_exception(_may_pass),
+    wait=tenacity.wait_random_exponential(0.05, max=2),
+    stop=tenacity.stop_after_delay(_PATIENCE_SECONDS),
+    reraise=True,
+)
+
+
+def describe(error: DBAPIError) -> str:
+    """The first line only, since those after it can quote a row."""
+    return str(error.orig).strip().partition("\n")[0]
 
 
 class Store:
-    """A SQLite file that many threads and processes may use at once."""
+    """Many threads and processes may use one store at once. Opening it migrates it."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        path.touch(mode=0o600)  # SQLite gives its journals the same mode
-        self._engine = create_engine(
-            URL.create("sqlite", database=str(path)),
-            connect_args={"timeout": _BUSY_SECONDS, "isolation_level": None},
-            max_overflow=-1,
-        )
-        event.listen(self._engine, "connect", _configure)
+    def __init__(self, place: Path | URL) -> None:
+        self.place = place
+        self.is_local = isinstance(place, Path)
+        self._engine = _sqlite_engine(place) if isinstance(place, Path) else _postgres_engine(place)
         # SQLite makes a waiting writer sleep and poll. Within a process, a lock is quicker.
-        self._writing = threading.Lock()
-        self._migrate()
+        self._writing = threading.Lock() if self.is_local else nullcontext()
+        if not self.is_current():
+            self._migrate()
 
     def read(self) -> AbstractContextManager[Connection]:
         return self._engine.connect()
 
+    @retried
+    def rows(self, query: Executable) -> list[AnyRow]:
+        with self.read() as connection:
+            return list(connection.execute(query))
+
     @contextmanager
     def write(self) -> Iterator[Connection]:
         with self._writing, self._engine.begin() as connection:
-            # A transaction that reads first and writes later would fail rather than wait.
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            if self.is_local:  # one that reads first and writes later would fail rather than wait
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
+
+    def upsert(self, table: Table) -> sqlite.Insert | postgresql.Insert:
+        return (sqlite.insert if self.is_local else postgresql.insert)(table)
 
     def close(self) -> None:
         self._engine.dispose()
 
-    def _revision(self) -> str | None:
+    def is_current(self) -> bool:
+        """False once a newer version has migrated the store."""
+        return self.revision() == REVISION
+
+    def revision(self) -> str | None:
         with self.read() as connection:
             if not inspect(connection).has_table("alembic_version"):
                 return None
-            return connection.scalar(
-                select(column("version_num", Text)).select_from(table("alembic_version"))
+            revision: str | None = connection.scalar(
+                text("SELECT version_num FROM alembic_version")
             )
+            return revision
 
     def _migrate(self) -> None:
-        # The lock also covers the switch to WAL, which does not wait for other processes.
-        with FileLock(self.path.with_suffix(".lock"), mode=0o600):
-            revision = self._revision()
-            if revision == REVISION:
-                return
-            if revision is not None and revision > REVISION:
-                raise SetupError(f"{self.path} was made by a newer gistmill; upgrade this one")
-            from alembic import command  # slow to import, and seldom needed
-            from alembic.config import Config
+        if (self.revision() or "") > REVISION:
+            raise SetupError(f"{self.place} was upgraded by a newer gistmill; upgrade this one too")
+        from alembic import command  # slow to import, and seldom needed
+        from alembic.config import Config
 
-            config = Config()
-            config.set_main_option("script_location", str(files("migrations")).replace("%", "%%"))
+        config = Config()
+        config.set_main_option("script_location", str(files("migrations")).replace("%", "%%"))
+        with self._alone() as connection:
+            config.attributes["connection"] = connection
+            command.upgrade(config, "head")
+        self._engine.dispose()
+
+    @contextmanager
+    def _alone(self) -> Iterator[Connection]:
+        """A transaction that no other migration runs beside."""
+        if not isinstance(self.place, Path):
             with self._engine.begin() as connection:
-                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-                # Rebuilding a table would otherwise delete the rows that refer to it.
-                connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-                config.attributes["connection"] = connection
-                command.upgrade(config, "head")
-            self._engine.dispose()
+                connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
+                yield connection
+            return
+        # A file lock, since the switch to WAL does not wait for other processes.
+        lock = FileLock(self.place.with_suffix(".lock"), mode=0o600)
+        with lock, self._engine.begin() as connection:
+            connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+            # Rebuilding a table would otherwise delete the rows that refer to it.
+            connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
 
 
-def _configure(connection: sqlite3.Connection, _: object) -> None:
-    connection.execute("PRAGMA foreign_keys = ON")
-    # In WAL mode a power cut can then undo the last commits, which a rerun computes again.
-    connection.execute("PRAGMA synchronous = NORMAL")
+def _sqlite_engine(path: Path) -> Engine:
+    path.touch(mode=0o600)  # SQLite gives its journals the same mode
+    engine = create_engine(
+        URL.create("sqlite", database=str(path)),
+        connect_args={"timeout": _BUSY_SECONDS, "isolation_level": None},
+        max_overflow=-1,
+        hide_parameters=True,
+    )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _: object) -> None:
+        connection.execute("PRAGMA foreign_keys = ON")
+        # In WAL mode a power cut can then undo the last commits, which a rerun computes again.
+        connection.execute("PRAGMA synchronous = NORMAL")
+        connection.execute("PRAGMA secure_delete = ON")  # purged text must leave the file
+
+    return engine
+
+
+def _postgres_engine(url: URL) -> Engine:
+    return create_engine(
+        url.set(drivername="postgresql+psycopg2"),
+        pool_size=2,
+        max_overflow=-1,
+        pool_pre_ping=True,
+        hide_parameters=True,
+        connect_args={
+            "connect_timeout": 10,
+            "application_name": "gistmill",
+            "client_encoding": "utf8",
+            "keepalives_idle": 30,
+            "tcp_user_timeout": 60_000,
+            "options": " -c ".join([str(url.query.get("options", "")), *_POSTGRES_SETTINGS]),
+        },
+    )

@@ -3,142 +3,198 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, func, insert, select, update
-from sqlalchemy.dialects.sqlite import insert as upsert
+from sqlalchemy import Connection, Select, bindparam, exists, func, insert, select, update
 
 from db.columns import Now
 from db.payloads import Output
 from db.queue import record_outcomes
-from db.store import Store
-from db.tables import IS_REUSABLE, Stage, State, items, jobs, originals, recipes, runs
+from db.runs import Run, find_run
+from db.store import Store, retried
+from db.tables import IS_REUSABLE, Stage, State, items, jobs, originals, runs
+from gistmill import limits
 from gistmill.errors import DocumentError
 from gistmill.inputs import Entry
-from gistmill.limits import MEGABYTE
-from gistmill.options import Recipe
+from gistmill.readers import Content, reading
 
 _BATCH_ITEMS = 500
-_BATCH_BYTES = 8 * MEGABYTE
+_BATCH_BYTES = 8 * limits.MEGABYTE
+_MAX_CARRIED_MEGABYTES = 400  # psycopg2 sends bytes as hex, and a message may have 1 GB
 
-
-@dataclass(frozen=True)
-class Run:
-    id: int
-    recipe_id: int
-    recipe: Recipe
-    priority: int
+# A row of the `original` table, or the reason why there is none.
+Material = dict[str, Any] | DocumentError
 
 
 @dataclass(frozen=True, slots=True)
 class _Item:
     name: str
     source: str
+    line: int | None
     key: bytes
-    original: dict[str, Any] | DocumentError
-
-
-def create_run(store: Store, recipe: Recipe) -> Run:
-    """A run ahead of all earlier ones, since someone is waiting for it."""
-    with store.write() as connection:
-        row = {"key": recipe.key, "body": recipe.model_dump_json()}
-        connection.execute(upsert(recipes).on_conflict_do_nothing(), row)
-        recipe_id = connection.scalars(select(recipes.c.id).filter_by(key=recipe.key)).one()
-        priority = (connection.scalar(select(func.min(runs.c.priority))) or 0) - 1
-        new = insert(runs).values(recipe_id=recipe_id, priority=priority, created_at=Now())
-        return Run(connection.scalars(new.returning(runs.c.id)).one(), recipe_id, recipe, priority)
+    material: Material
 
 
 def accept(store: Store, run: Run, entries: Iterable[Entry]) -> Iterator[int]:
     """Add entries to a new run, a batch at a time. Yields how many it holds so far."""
-    accepted = 0
-    for batch in _batches(run.recipe.key, entries):
-        with store.write() as connection:
-            job_ids = _find_or_create_jobs(connection, run, {item.key: item for item in batch})
-            rows = [
-                {
-                    "run_id": run.id,
-                    "position": position,
-                    "job_id": job_ids[item.key],
-                    "name": item.name,
-                    "source": item.source,
-                    "identity": _hash(item.key, item.name, item.source)[:16],
-                }
-                for position, item in enumerate(batch, accepted)
-            ]
-            connection.execute(insert(items), rows)
-        accepted += len(batch)
-        yield accepted
-
-
-def _batches(recipe_key: bytes, entries: Iterable[Entry]) -> Iterator[list[_Item]]:
+    accepted, size = 0, 0
     batch: list[_Item] = []
-    size = 0
     for entry in entries:
-        content = entry.content
-        if isinstance(content, DocumentError):
-            key = _hash(recipe_key, content.code, content.message)
-            batch.append(_Item(entry.id, entry.source, key, content))
-        else:
-            digest = hashlib.sha256(content.data).digest()
-            original = {
-                "format": content.format,
-                "sha256": digest,
-                "path": entry.path and os.fsencode(entry.path),
-                "data": None if entry.path else content.data,
-            }
-            key = _hash(recipe_key + digest, content.reading)
-            batch.append(_Item(entry.id, entry.source, key, original))
-            size += len(content.data)
+        material = _material(entry, store.is_local)
+        batch.append(_Item(entry.id, entry.source, entry.line, job_key(run, material), material))
+        size += len(entry.content.data) if isinstance(entry.content, Content) else 0
         if len(batch) == _BATCH_ITEMS or size >= _BATCH_BYTES:
-            yield batch
+            yield (accepted := _add_items(store, run.id, accepted, batch))
             batch, size = [], 0
     if batch:
-        yield batch
+        yield _add_items(store, run.id, accepted, batch)
 
 
-def _hash(prefix: bytes, *names: str) -> bytes:
-    return hashlib.sha256(prefix + json.dumps(names).encode()).digest()
+def job_key(run: Run, material: Material) -> bytes:
+    if isinstance(material, DocumentError):
+        return _hash(run.recipe.key, material.code, material.message)
+    return _hash(run.recipe.key + material["sha256"], reading(material["format"]))
 
 
-def _find_or_create_jobs(
-    connection: Connection, run: Run, batch: dict[bytes, _Item]
-) -> dict[bytes, int]:
-    known = connection.execute(select(jobs).where(jobs.c.key.in_(batch), IS_REUSABLE)).all()
-    job_ids = {job.key: job.id for job in known}
-    if live := [job for job in known if job.state != State.DONE]:
-        outranked = jobs.c.id.in_([job.id for job in live]) & (jobs.c.priority > run.priority)
-        connection.execute(update(jobs).where(outranked).values(priority=run.priority))
-        # The file that an unread job points at may since have moved; this one is here now.
-        fresh = [{"job": job.id, **_original(batch[job.key])} for job in live]
-        connection.execute(update(originals).filter_by(job_id=bindparam("job")), fresh)
+def find_or_create_jobs(
+    store: Store, connection: Connection, run: Run, materials: Mapping[bytes, Material]
+) -> dict[bytes, tuple[int, State]]:
+    """For each key, its job, locked, and the state that a new item of it starts in.
 
-    new = {key: item for key, item in batch.items() if key not in job_ids}
-    if not new:
-        return job_ids
-    create = insert(jobs).values(
+    The caller adds the items, and then calls `settle_new_items`.
+    """
+    found: dict[bytes, tuple[int, State]] = {}
+    # Another producer may create a job between the look and the insert; the next round finds it.
+    while missing := sorted(materials.keys() - found.keys()):
+        known = select(jobs.c.key, jobs.c.id, jobs.c.state).where(
+            jobs.c.key.in_(missing), IS_REUSABLE
+        )
+        rows = connection.execute(known.order_by(jobs.c.id).with_for_update(key_share=True)).all()
+        found |= {
+            key: (id, State.DONE if state == State.DONE else State.OPEN) for key, id, state in rows
+        }
+        moved = [
+            {"job": id, **material}
+            for key, id, state in rows
+            if state != State.DONE
+            and isinstance(material := materials[key], dict)
+            and material["path"]
+        ]
+        if moved:  # the file that an unread job points at may be gone, and this one is here now
+            connection.execute(update(originals).filter_by(job_id=bindparam("job")), moved)
+        if new := {key: material for key, material in materials.items() if key not in found}:
+            found |= _create_jobs(store, connection, run, new)
+    return found
+
+
+def settle_new_items(
+    connection: Connection,
+    run: Run,
+    found: Mapping[bytes, tuple[int, State]],
+    materials: Mapping[bytes, Material],
+) -> None:
+    """Give shared jobs this run's urgency, and end those that failed before they began."""
+    live = [job for job, state in found.values() if state is State.OPEN]
+    if not run.is_paused:
+        outranked = jobs.c.is_paused | (jobs.c.priority > run.priority)
+        follow_runs(connection, select(jobs.c.id).where(jobs.c.id.in_(live), outranked))
+    errors = {key: error for key, error in materials.items() if isinstance(error, DocumentError)}
+    record_outcomes(connection, {found[key][0]: Output.of_error(e) for key, e in errors.items()})
+
+
+def follow_runs(connection: Connection, job_ids: Collection[int] | Select[int]) -> None:
+    """A job is as urgent as the most urgent run that waits for it, and paused if all are."""
+    waiting = select(func.min(runs.c.priority)).select_from(items.join(runs))
+    waiting = waiting.where(
+        items.c.job_id == jobs.c.id, items.c.state == State.OPEN, ~runs.c.is_paused
+    )
+    priority = waiting.scalar_subquery()
+    changes = {
+        "priority": func.coalesce(priority, jobs.c.priority),
+        "is_paused": priority.is_(None),
+    }
+    connection.execute(update(jobs).where(jobs.c.id.in_(job_ids)).values(changes))
+
+
+def mark_repeats(connection: Connection, identities: Collection[bytes]) -> None:
+    """Over all runs, a document that was submitted again counts only the last time."""
+    later = items.alias("later")
+    is_repeated = exists().where(
+        later.c.identity == items.c.identity,
+        later.c.run_id > items.c.run_id,
+        later.c.state != State.CANCELLED,
+        # Another text under the same name is another document, unless this one came to nothing.
+        (later.c.job_id == items.c.job_id) | items.c.state.in_([State.FAILED, State.CANCELLED]),
+    )
+    stale = items.c.identity.in_(identities) & (items.c.is_repeated != is_repeated)
+    connection.execute(update(items).where(stale).values(is_repeated=~items.c.is_repeated))
+
+
+def _material(entry: Entry, shares_files: bool) -> Material:
+    content, path = entry.content, entry.path if shares_files else None
+    if isinstance(content, DocumentError):
+        return content
+    if not shares_files and len(content.data) > _MAX_CARRIED_MEGABYTES * limits.MEGABYTE:
+        return limits.too_large("it", f"{_MAX_CARRIED_MEGABYTES} MB for Postgres")
+    return {
+        "format": content.format,
+        "sha256": hashlib.sha256(content.data).digest(),
+        "path": path and os.fsencode(path),
+        "data": None if path else content.data,
+    }
+
+
+@retried
+def _add_items(store: Store, run_id: int, first: int, batch: list[_Item]) -> int:
+    with store.write() as connection:
+        run = find_run(connection, run_id, lock=True)
+        if connection.scalar(select(items.c.job_id).filter_by(run_id=run_id, position=first)):
+            return first + len(batch)  # the last try went through, and only its reply was lost
+        materials = {item.key: item.material for item in batch}
+        found = find_or_create_jobs(store, connection, run, materials)
+        rows: list[dict[str, Any]] = [
+            {
+                "run_id": run_id,
+                "position": position,
+                "job_id": found[item.key][0],
+                "state": found[item.key][1],
+                "error_code": "",
+                "name": item.name,
+                "source": item.source,
+                "identity": _hash(run.recipe.key, item.name, item.source, item.line)[:16],
+            }
+            for position, item in enumerate(batch, first)
+        ]
+        connection.execute(insert(items), rows)
+        settle_new_items(connection, run, found, materials)
+        mark_repeats(connection, [row["identity"] for row in rows])
+    return first + len(batch)
+
+
+def _create_jobs(
+    store: Store, connection: Connection, run: Run, materials: Mapping[bytes, Material]
+) -> dict[bytes, tuple[int, State]]:
+    create = store.upsert(jobs).on_conflict_do_nothing().returning(jobs.c.key, jobs.c.id)
+    create = create.values(
         recipe_id=run.recipe_id,
         stage=Stage.CHUNK,
         state=State.READY,
         priority=run.priority,
-        created_at=Now(),
+        is_paused=run.is_paused,
+        ready_at=Now(),
     )
-    created = connection.execute(create.returning(jobs.c.key, jobs.c.id), [{"key": k} for k in new])
-    job_ids.update((job.key, job.id) for job in created)
-    failures, rows = {}, []
-    for key, item in new.items():
-        if isinstance(item.original, DocumentError):
-            failures[job_ids[key]] = Output.of_error(item.original)
-        else:
-            rows.append({"job_id": job_ids[key], **item.original})
+    created: dict[bytes, int] = dict(
+        connection.execute(create, [{"key": key} for key in materials]).all()
+    )
+    rows = [
+        {"job_id": id, **m} for key, id in created.items() if isinstance(m := materials[key], dict)
+    ]
     if rows:
         connection.execute(insert(originals), rows)
-    record_outcomes(connection, failures)
-    return job_ids
+    return {key: (id, State.OPEN) for key, id in created.items()}
 
 
-def _original(item: _Item) -> dict[str, Any]:
-    assert isinstance(item.original, dict)  # a failure's job is never live
-    return item.original
+def _hash(prefix: bytes, *names: str | int | None) -> bytes:
+    return hashlib.sha256(prefix + json.dumps(names).encode()).digest()

@@ -3,6 +3,7 @@
 from enum import StrEnum
 
 from sqlalchemy import (
+    Boolean,
     Column,
     ForeignKey,
     Index,
@@ -11,6 +12,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    false,
     text,
 )
 
@@ -25,8 +27,12 @@ class Stage(StrEnum):
 
 
 class State(StrEnum):
-    """The last three are final. Trying again makes a new job."""
+    """A job is ready or leased, and its items open, until all end in one of the last three.
 
+    A job's end is final; trying again points the items at a new job.
+    """
+
+    OPEN = "open"
     READY = "ready"
     LEASED = "leased"
     DONE = "done"
@@ -35,9 +41,9 @@ class State(StrEnum):
 
 
 # Spelt out, since a planner uses a partial index only for a literal that matches its condition.
-IS_REUSABLE = text("state IN ('ready', 'leased', 'done')")
-IS_READY = text("state = 'ready'")
-IS_LEASED = text("state = 'leased'")
+IS_REUSABLE = text("job.state IN ('ready', 'leased', 'done')")
+IS_READY = text("job.state = 'ready' AND NOT job.is_paused")
+IS_LEASED = text("job.state = 'leased'")
 
 metadata = MetaData()
 
@@ -47,6 +53,8 @@ recipes = Table(
     Column("id", Id, primary_key=True),
     Column("key", LargeBinary, nullable=False, unique=True),
     Column("body", Text, nullable=False),  # a Recipe as JSON
+    Column("code", Text, nullable=False),  # only workers with this version take its jobs
+    Column("extractor", LargeBinary),  # a user's own weights, which workers have no other way to
     sqlite_autoincrement=True,
 )
 
@@ -56,6 +64,7 @@ runs = Table(
     Column("id", Id, primary_key=True),
     Column("recipe_id", Id, ForeignKey("recipe.id"), nullable=False),
     Column("priority", Integer, nullable=False),
+    Column("is_paused", Boolean, nullable=False, server_default=false()),
     Column("created_at", Seconds, nullable=False),
     sqlite_autoincrement=True,
 )
@@ -69,12 +78,14 @@ jobs = Table(
     Column("recipe_id", Id, ForeignKey("recipe.id"), nullable=False),
     Column("stage", Text, nullable=False),
     Column("state", Text, nullable=False),
-    Column("priority", Integer, nullable=False),  # lower goes first
+    Column("priority", Integer, nullable=False),  # lower goes first; the lowest of its runs'
+    Column("is_paused", Boolean, nullable=False, server_default=false()),  # as all its runs are
     Column("token", Integer, nullable=False, server_default="0"),  # fences out earlier claims
     Column("attempts", Integer, nullable=False, server_default="0"),  # claims in this stage
     Column("worker", Text),
     Column("lease_until", Seconds),
-    Column("created_at", Seconds, nullable=False),
+    Column("ready_at", Seconds, nullable=False),  # when it began to wait for this stage
+    Column("claimed_at", Seconds),
     Index(
         "job_reusable", "key", unique=True, sqlite_where=IS_REUSABLE, postgresql_where=IS_REUSABLE
     ),
@@ -102,11 +113,28 @@ items = Table(
     Column("name", Text, nullable=False),  # the result's `id`
     Column("source", Text, nullable=False),
     Column("identity", LargeBinary, nullable=False),  # equal when a later run repeats the item
+    Column("is_repeated", Boolean, nullable=False, server_default=false()),
+    Column("state", Text, nullable=False),
+    Column("error_code", Text, nullable=False),
     Index("item_job", "job_id"),
     Index("item_identity", "identity", "run_id"),
 )
 
+# How many items there are of each kind, kept by triggers, so that counting takes no scan.
+# Connections write to different shards, or every commit of a run would wait for one row.
+tallies = Table(
+    "tally",
+    metadata,
+    Column("run_id", Id, ForeignKey("run.id", ondelete="CASCADE"), primary_key=True),
+    Column("state", Text, primary_key=True),
+    Column("error_code", Text, primary_key=True),
+    Column("is_repeated", Boolean, primary_key=True),
+    Column("shard", Integer, primary_key=True),
+    Column("items", Id, nullable=False),
+)
+
 # What the chunk stage reads: a local file's path, or else the bytes. Dropped once it is read.
+# A job that failed or was cancelled before that keeps it, for `retry`.
 originals = Table(
     "original",
     metadata,
@@ -129,6 +157,30 @@ outcomes = Table(
     metadata,
     _job_key(),
     Column("body", Text, nullable=False),
-    Column("error_code", Text),
+    Column("terms", Text),  # of the title and summary; each database has its own index of them
     Column("finished_at", Seconds, nullable=False),
+)
+
+metrics = Table(
+    "metric",
+    metadata,
+    _job_key(),
+    Column("stage", Text, primary_key=True),
+    Column("worker", Text, nullable=False),
+    Column("attempts", Integer, nullable=False),
+    Column("wait_seconds", Seconds, nullable=False),
+    Column("work_seconds", Seconds),
+    *(Column(name, Integer) for name in ("words_in", "words_out", "tokens_in", "tokens_out")),
+)
+
+workers = Table(
+    "worker",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("stage", Text, nullable=False),
+    Column("device", Text, nullable=False),
+    Column("code", Text, nullable=False),
+    Column("model", Text),  # the revision that it holds, or is loading
+    Column("trouble", Text),
+    Column("seen_at", Seconds, nullable=False),  # also its sweeper's last round
 )

@@ -15,6 +15,8 @@ class DocumentError(GistmillError):
         super().__init__(code, message)
         self.code = code
         self.message = message
+        self.id: str | None = None
+        self.source: str | None = None
 
     def __str__(self) -> str:
         return self.message
@@ -35,8 +37,18 @@ class ModelError(SetupError):
         )
 
 
+class OutputClosed(GistmillError):
+    """Whoever was reading the output, such as `head`, has stopped."""
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    """torch raises a RuntimeError, on the CPU and on a GPU."""
+    signs = ("out of memory", "can't allocate memory", "not enough memory")
+    return isinstance(error, MemoryError) or any(sign in str(error) for sign in signs)
+
+
 def unexpected(error: Exception) -> DocumentError:
     """A fault that no one foresaw, as the failure of the document that met it."""
-    if isinstance(error, MemoryError):
+    if is_out_of_memory(error):
         return DocumentError("out_of_memory", "there was not enough memory for it")
     return DocumentError("internal_error", f"gistmill failed on it: {error!r:.300}")

@@ -16,7 +16,9 @@ def read(path: str | os.PathLike[str], *, language: str | None = None) -> Docume
     found = list(islice(read_all(path, language=language), 2))
     if len(found) != 1:
         message = f"{path}: it does not hold exactly one document; use read_all"
-        raise DocumentError("not_one_document", message)
+        error = DocumentError("not_one_document", message)
+        error.id = error.source = str(path)
+        raise error
     if isinstance(found[0], DocumentError):
         raise found[0]
     return found[0]
@@ -36,7 +38,9 @@ def read_all(
             try:
                 yield replace(read_entry(entry, language), id=entry.id, source=entry.source)
             except DocumentError as error:
-                yield DocumentError(error.code, f"{entry.source}: {error}")
+                named = DocumentError(error.code, f"{entry.source}: {error}")
+                named.id, named.source = entry.id, entry.source
+                yield named
 
 
 def read_entry(entry: Entry, language: str | None = None) -> Document:

@@ -5,7 +5,7 @@ import time
 import numpy as np
 
 from gistmill.document import Document, Note
-from gistmill.extractors import Ranking, load_extractor
+from gistmill.extractors import Extractor, Ranking
 from gistmill.generators.checkpoints import DEFAULT_MODEL
 from gistmill.keywords import keywords
 from gistmill.language.words import count_words, has_arabic
@@ -22,9 +22,9 @@ LONG_SCAFFOLD_RATIO = 1.2
 
 
 class Planner:
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, extractor: Extractor) -> None:
         self._options = options
-        self._extractor = load_extractor(options.extractor)
+        self._extractor = extractor
 
     def plan(self, document: Document, started: float) -> Plan:
         """`started` is the performance counter from before the document was read."""
@@ -33,6 +33,11 @@ class Planner:
         source_words = sum(count_words(document.slice(span)) for span in document.sentences)
         budget = options.budget(source_words)
         notes = list(document.notes)
+        if 4 * source_words < count_words(document.text):
+            message = (
+                "Most of its text is tables, listings or references, which are not summarized."
+            )
+            notes.append(Note("mostly_set_aside", message))
         scaffold = None
 
         distinct = np.flatnonzero(prose.is_first_use).tolist()
@@ -52,7 +57,7 @@ class Planner:
                         Note("shortened", "No sentence fitted, so the best was shortened.")
                     )
             elif options.mode is Mode.ABSTRACTIVE:
-                if document.language == "en" or options.model != DEFAULT_MODEL:
+                if document.language == "en" or options.model.partition("@")[0] != DEFAULT_MODEL:
                     scaffold = _scaffold(prose, ranking, budget, sentences)
                 else:
                     notes.append(unsupported_language(options.model))

@@ -52,7 +52,7 @@ class Failure(BaseModel):
 class Result(BaseModel):
     id: str | None = None
     source: str | None = None
-    status: Literal["done", "failed"] = "done"
+    status: Literal["done", "failed", "cancelled"] = "done"
     error: Failure | None = None
     language: str | None = None
     title: str | None = None
@@ -65,7 +65,12 @@ class Result(BaseModel):
 
     @classmethod
     def failed(cls, error: DocumentError) -> "Result":
-        return cls(status="failed", error=Failure(code=error.code, message=clean(error.message)))
+        failure = Failure(code=error.code, message=clean(error.message))
+        return cls(id=error.id, source=error.source, status="failed", error=failure)
+
+    @classmethod
+    def cancelled(cls) -> "Result":
+        return cls(status="cancelled", error=Failure(code="cancelled", message="it was cancelled"))
 
     def named(self, id: str, source: str) -> "Result":
         """One stored result can answer for many inputs, so it is given its name last."""

@@ -8,6 +8,7 @@ from typing import Any
 
 from gistmill.document import Document
 from gistmill.errors import DocumentError
+from gistmill.extractors import load_extractor
 from gistmill.files import read
 from gistmill.generators import load_generator
 from gistmill.options import Options, Recipe
@@ -28,7 +29,9 @@ class Summarizer:
 
     def __init__(self, **options: Any) -> None:
         self._recipe = Recipe.pin(Options.of(**options))
-        self._planner = Planner(self._recipe.options)
+        self._planner = Planner(
+            self._recipe.options, load_extractor(self._recipe.options.extractor)
+        )
 
     def summarize(self, document: Input) -> Result:
         """A `str` is always text, never a path. Raises DocumentError for a bad document."""
@@ -50,7 +53,7 @@ class Summarizer:
                 finished[index] = plan.result
             else:
                 writer = self._open_writer() if writer is None else writer
-                writer.add(index, plan)
+                writer.add(index, plan, self._recipe.options)
             while True:
                 while given in finished:
                     yield finished.pop(given)
@@ -66,7 +69,7 @@ class Summarizer:
 
     def _open_writer(self) -> Writer[int]:
         assert self._recipe.checkpoint is not None
-        return Writer(self._recipe.options, load_generator(self._recipe.checkpoint))
+        return Writer(load_generator(self._recipe.checkpoint))
 
     def _plan(self, source: Input) -> Plan:
         started, language = time.perf_counter(), self._recipe.options.language

@@ -24,6 +24,7 @@ _MAX_TOKENS_PER_BYTE = 0.4  # a vocabulary that spells a script out byte by byte
 
 @dataclass
 class _Draft:
+    options: Options
     extractive: Result
     scaffold: Scaffold
     sources: list[list[int]]
@@ -35,10 +36,8 @@ class _Draft:
 class Writer(Generic[Ticket]):
     """Add plans while there is room, and step until their results come out."""
 
-    def __init__(self, options: Options, generator: Generator) -> None:
-        self._options = options
+    def __init__(self, generator: Generator) -> None:
         self._generator = generator
-        self._checker = None if options.checker == NO_CHECKER else CHECKERS[options.checker]
         self._drafts: dict[Ticket, _Draft] = {}
         self._ready: list[tuple[Ticket, Result]] = []
 
@@ -49,13 +48,13 @@ class Writer(Generic[Ticket]):
     def has_room(self) -> bool:
         return self._generator.has_room
 
-    def add(self, ticket: Ticket, plan: Plan) -> None:
+    def add(self, ticket: Ticket, plan: Plan, options: Options) -> None:
         scaffold, generator = plan.scaffold, self._generator
         assert scaffold is not None
         texts = [scaffold.text_of(part) for part in scaffold.parts]
-        draft = _Draft(plan.result, scaffold, [generator.encode(text) for text in texts])
+        draft = _Draft(options, plan.result, scaffold, [generator.encode(text) for text in texts])
         if not texts or (plan.result.language != "en" and not self._can_read(texts, draft.sources)):
-            notes = [*plan.result.notes, unsupported_language(self._options.model)]
+            notes = [*plan.result.notes, unsupported_language(options.model)]
             self._ready.append((ticket, plan.result.model_copy(update={"notes": notes})))
             return
         if any(len(source) > generator.window for source in draft.sources):
@@ -94,7 +93,7 @@ class Writer(Generic[Ticket]):
         return sum(map(len, sources)) <= _MAX_TOKENS_PER_BYTE * size and survives >= 0.9 * size
 
     def _finish(self, draft: _Draft) -> Result:
-        result, scaffold = draft.extractive, draft.scaffold
+        options, result, scaffold = draft.options, draft.extractive, draft.scaffold
         assert result.metrics is not None and result.language is not None
         written = [
             generated_sentences(
@@ -105,9 +104,9 @@ class Writer(Generic[Ticket]):
             )
             for index, part in enumerate(scaffold.parts)
         ]
-        sentences, notes = compose(scaffold, written, self._checker)
+        checker = None if options.checker == NO_CHECKER else CHECKERS[options.checker]
+        sentences, notes = compose(scaffold, written, checker)
         if any(sentence.origin == "generated" for sentence in sentences):
-            options = self._options
             method = Method(mode=Mode.ABSTRACTIVE, extractor=options.extractor, model=options.model)
             summary = " ".join(sentence.text for sentence in sentences)
             changes = {"sentences": sentences, "summary": summary, "method": method}

@@ -3,18 +3,19 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from sqlalchemy.exc import DatabaseError
+from sqlalchemy.exc import DBAPIError
 
-from db.store import Store
+from db.store import Store, describe
 from gistmill.errors import SetupError
-from gistmill.places import home_folder
+from workers.settings import Settings
 
 
 @contextmanager
 def open_store() -> Iterator[Store]:
-    path = home_folder() / "gistmill.db"
+    settings = Settings.from_environment()
     try:
-        with closing(Store(path)) as store:
+        with closing(settings.open_store()) as store:
             yield store
-    except DatabaseError as error:  # its own text would quote the documents in the statement
-        raise SetupError(f"cannot use the store {path}: {error.orig}") from None
+    except DBAPIError as error:
+        place = "at GISTMILL_DATABASE_URL" if settings.database_url else settings.sqlite_path()
+        raise SetupError(f"cannot use the store {place}: {describe(error)}") from None

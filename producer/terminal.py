@@ -1,7 +1,7 @@
 """Messages and progress, on standard error."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Self
 
@@ -64,18 +64,19 @@ class ProgressBar:
     def __exit__(self, *_: object) -> None:
         self._progress.stop()
 
-    def update(self, count_done: Callable[[], int]) -> None:
-        """Counting may be slow, so it is done no more often than is cheap."""
-        started = time.monotonic()
-        if started < self._due:
+    @property
+    def is_due(self) -> bool:
+        """Whether it is time for a new count."""
+        return time.monotonic() >= self._due
+
+    def update(self, done: int) -> None:
+        if not self.is_due:
             return
-        self._progress.update(self._task, completed=count_done())
-        pause = 0.25 if _console.is_terminal else _LOG_SECONDS
-        self._due = time.monotonic() + max(pause, 20 * (time.monotonic() - started))
+        self._progress.update(self._task, completed=done)
+        self._due = time.monotonic() + (0.25 if _console.is_terminal else _LOG_SECONDS)
         if not _console.is_terminal:
             task = self._progress.tasks[0]
-            row = (column.render(task) for column in self._figures)
-            say(" ".join([task.description, *map(str, row)]))
+            say(" ".join([task.description, *(str(f.render(task)) for f in self._figures)]))
 
     @contextmanager
     def hidden(self) -> Iterator[None]:

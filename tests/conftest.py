@@ -1,10 +1,17 @@
+import os
+import secrets
 import subprocess
 import sys
+import tempfile
+from contextlib import ExitStack, closing
 from pathlib import Path
+from types import SimpleNamespace
 
+import psycopg2
 import pytest
 from hypothesis import settings
 
+from producer.services import find_program, running_services
 from tests.stubs import StubGenerator
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
@@ -24,6 +31,8 @@ def shared():
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """No test touches the user's own store."""
+    for name in ("DATABASE_URL", "BROKER_URL", "RETENTION_DAYS"):
+        monkeypatch.delenv(f"GISTMILL_{name}", raising=False)
     monkeypatch.setenv("GISTMILL_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
 
@@ -34,7 +43,7 @@ def stub(monkeypatch):
 
     def install(*answer):
         generator = StubGenerator(*answer)
-        for module in ("gistmill.summarizer", "workers.loops"):
+        for module in ("gistmill.summarizer", "workers.generating"):
             monkeypatch.setattr(f"{module}.load_generator", lambda _: generator)
         return generator
 
@@ -55,3 +64,25 @@ def cli(tmp_path):
         return finished
 
     return run
+
+
+@pytest.fixture(scope="session")
+def servers():
+    """Real Postgres and Redis, on loopback."""
+    if missing := [name for name in ("initdb", "redis-server") if not find_program(name)]:
+        message = f"NOT TESTED: {' and '.join(missing)} not found; `make services` installs them"
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(message)
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as exits:
+        Path(folder).chmod(0o711)  # under root, Postgres runs as another user
+        postgres, redis = exits.enter_context(running_services(Path(folder)))
+        yield SimpleNamespace(postgres=postgres, redis=redis)
+
+
+@pytest.fixture
+def database_url(servers):
+    """An empty database."""
+    name = f"test_{secrets.token_hex(4)}"
+    with closing(psycopg2.connect(servers.postgres.url())) as connection:
+        connection.autocommit = True
+        connection.cursor().execute(f"CREATE DATABASE {name}")
+    return servers.postgres.url(name)

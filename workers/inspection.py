@@ -8,6 +8,7 @@ from gistmill.document import Document
 from gistmill.errors import DocumentError
 from gistmill.inputs import Entry
 from workers.isolation import Isolation, core_count
+from workers.settings import Settings
 from workers.stages import time_allowed
 
 Reading = tuple[Entry, Document | DocumentError]
@@ -16,11 +17,13 @@ Reading = tuple[Entry, Document | DocumentError]
 def read_entries(entries: Iterable[Entry], language: str | None) -> Iterator[Reading]:
     """In order, with a bounded number under way."""
 
+    stated_seconds = Settings.from_environment().read_seconds
+
     def read(entry: Entry) -> Reading:
         if isinstance(entry.content, DocumentError):
             return entry, entry.content
         try:
-            seconds = time_allowed(entry.content.data)
+            seconds = stated_seconds or time_allowed(entry.content.data)
             return entry, isolation.call(entry.content.read, language, seconds=seconds)
         except DocumentError as error:
             return entry, error

@@ -16,7 +16,7 @@ from contextlib import suppress
 from queue import Empty, LifoQueue
 from typing import Any, Self, TypeVar
 
-from gistmill.errors import DocumentError, GistmillError, SetupError, unexpected
+from gistmill.errors import DocumentError, GistmillError, unexpected
 
 T = TypeVar("T")
 
@@ -25,6 +25,10 @@ _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OMP_THR
 
 def core_count() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+class Stopped(Exception):
+    """The call was cut short by a shutdown, which is no fault of its document."""
 
 
 class _Process:
@@ -91,11 +95,11 @@ class Isolation:
                     raise answer
                 return answer
         if self._is_closed:
-            raise SetupError("reading was stopped")
+            raise Stopped
         raise DocumentError("crashed", "reading it crashed the parser, or used up the memory")
 
     def close(self) -> None:
-        """Ends every process. Calls under way raise SetupError."""
+        """Ends every process. Calls under way raise Stopped."""
         with self._lock:
             self._is_closed = True
             for process in self._all:
@@ -112,7 +116,7 @@ class Isolation:
     def _start(self) -> _Process:
         with self._lock:
             if self._is_closed:
-                raise SetupError("reading was stopped")
+                raise Stopped
             self._all.add(process := _Process())
             return process
 

@@ -1,18 +1,19 @@
 """The chunk stage: what one job needs of a CPU, with no database in sight.
 
-The model stage is `gistmill.writing.Writer`, fed by `workers.loops.ModelLoop`.
+The model stage is `gistmill.writing.Writer`, fed by `workers.generating.ModelLoop`.
 """
 
 import hashlib
-import os
 import time
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from db.payloads import Original, Output
-from gistmill.errors import DocumentError, SetupError
+from db.payloads import STORED_DOCUMENT, Original, Output, unpack_document
+from gistmill.errors import DocumentError
+from gistmill.extractors import load_extractor
 from gistmill.limits import MEGABYTE
-from gistmill.options import Recipe
+from gistmill.options import Options
 from gistmill.planning import Planner
 from gistmill.readers import Content
 
@@ -20,19 +21,19 @@ _BASE_SECONDS = 120
 _SECONDS_PER_MEGABYTE = 120  # a scan that needs OCR is the slowest honest input
 
 
-def chunk_stage(original: Original, recipe: Recipe) -> Output:
-    planner = _planner(recipe)
+def chunk_stage(original: Original, options: Options, extractor: str) -> Output:
+    planner = _planner(options, extractor)
     started = time.perf_counter()
-    document = Content(original.format, _bytes(original)).read(recipe.options.language)
-    return Output.of_plan(planner.plan(document, started), document)
+    if original.format == STORED_DOCUMENT:
+        document = unpack_document(_bytes(original))
+    else:
+        document = Content(original.format, _bytes(original)).read(options.language)
+    output = Output.of_plan(planner.plan(document, started), document)
+    return replace(output, seconds=time.perf_counter() - started)
 
 
 def time_allowed(content: Path | bytes) -> float:
     """Seconds after which reading counts as hung."""
-    if stated := os.environ.get("GISTMILL_READ_SECONDS"):
-        if not stated.isdecimal() or not int(stated):
-            raise SetupError("GISTMILL_READ_SECONDS must be a whole number above zero")
-        return int(stated)
     try:
         size = content.stat().st_size if isinstance(content, Path) else len(content)
     except OSError:  # the stage will say what is wrong
@@ -41,8 +42,8 @@ def time_allowed(content: Path | bytes) -> float:
 
 
 @lru_cache(maxsize=8)
-def _planner(recipe: Recipe) -> Planner:
-    return Planner(recipe.options)
+def _planner(options: Options, extractor: str) -> Planner:
+    return Planner(options, load_extractor(extractor))
 
 
 def _bytes(original: Original) -> bytes:

@@ -6,7 +6,7 @@ all at once, and attention sees one sequence at a time, so nothing is ever padde
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import lru_cache, partial
 
 import torch
 from torch import Tensor
@@ -85,7 +85,7 @@ class _DecoderLayer(_EncoderLayer):
         ):
             known = memory.target[depth].narrow(3, 0, memory.length + count)
             known.narrow(3, memory.length, count).copy_(keys_values)
-            mask = _causal_mask(count, memory.length) if count > 1 else None
+            mask = _causal_mask(count, memory.length, x.device) if count > 1 else None
             attended.append(_attend(query, known, mask))
         x = self.attention_norm(self.out(_packed(attended)).add_(x))
 
@@ -144,7 +144,7 @@ class Bart:
         return self._output(x)
 
     def _embed(self, side: str, sequences: Sequence[list[int]], starts: list[int]) -> Tensor:
-        tokens = torch.tensor([token for sequence in sequences for token in sequence])
+        tokens = [token for sequence in sequences for token in sequence]
         places = [
             _POSITION_OFFSET + start + index
             for sequence, start in zip(sequences, starts, strict=True)
@@ -166,6 +166,6 @@ def _packed(attended: list[Tensor]) -> Tensor:
     return torch.cat([part.transpose(1, 2) for part in attended], dim=1).flatten(2)[0]
 
 
-@cache
-def _causal_mask(new: int, known: int) -> Tensor:
-    return torch.full((new, known + new), -torch.inf).triu_(known + 1)
+@lru_cache(maxsize=2048)
+def _causal_mask(new: int, known: int, device: torch.device) -> Tensor:
+    return torch.full((new, known + new), -torch.inf, device=device).triu_(known + 1)

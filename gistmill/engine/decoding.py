@@ -103,7 +103,7 @@ class Batch:
 
     def _choose(self, logits: torch.Tensor, fed: list[list[int]]) -> list[int]:
         config = self._model.config
-        scores = logits.numpy()  # numpy's argmax is vectorized, and torch's is not
+        scores = logits.cpu().numpy()  # numpy's argmax is vectorized, and torch's is not
         # Left to itself, BART answers one input in four with nothing but start tokens.
         scores[:, [config.bos_token_id, config.pad_token_id]] = -math.inf
         too_early = [

@@ -13,7 +13,7 @@ from torch import Tensor
 from gistmill.engine.bart import Bart
 from gistmill.engine.config import BartConfig
 from gistmill.engine.conversion import convert
-from gistmill.engine.linear import activation_bits
+from gistmill.engine.linear import activation_bits, best_device
 from gistmill.generators.checkpoints import Checkpoint
 from gistmill.places import cache_folder
 
@@ -22,11 +22,13 @@ _LAYOUT = 1  # raise this when `convert` changes what it writes
 
 @lru_cache(maxsize=1)
 def load_bart(checkpoint: Checkpoint, config: BartConfig) -> tuple[Bart, Tokenizer]:
-    bits = activation_bits()
+    device = best_device()
+    bits = activation_bits() if device.type == "cpu" else None
     if bits is None:  # fp32 tensors are the checkpoint's own, so there is nothing to gain by a copy
         tensors, tokenizer = convert(checkpoint.fetch(), config, bits)
     else:
         tensors, tokenizer = _converted(checkpoint, config, bits)
+    tensors = {name: tensor.to(device) for name, tensor in tensors.items()}
     words = Tokenizer.from_str(tokenizer)
     words.no_truncation()
     words.no_padding()

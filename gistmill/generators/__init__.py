@@ -1,5 +1,6 @@
 """Generators rewrite a scaffold as a summary."""
 
+import threading
 from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Protocol
@@ -53,10 +54,15 @@ GENERATORS = Table[Loader](
         "transformers": "gistmill.generators.pretrained:TransformersGenerator",
     }
 )
+_loading = threading.Lock()  # threads share one copy of the weights
 
 
 def load_generator(checkpoint: Checkpoint) -> Generator:
     try:
-        return next(filter(None, (GENERATORS[name](checkpoint) for name in GENERATORS)))
+        checkpoint.verify()
+        with _loading:
+            return next(filter(None, (GENERATORS[name](checkpoint) for name in GENERATORS)))
+    except ModelError:
+        raise
     except Exception as error:  # the hub, torch and transformers share no base class
         raise ModelError(checkpoint.name, error) from error

@@ -1,7 +1,7 @@
 """Naming a model exactly, and finding its files."""
 
+import json
 from contextlib import nullcontext, suppress
-from itertools import product
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -31,8 +31,7 @@ class Checkpoint(BaseModel, frozen=True):
         folder = Path(model).expanduser()
         try:
             if folder.is_dir():
-                if not (folder / "config.json").is_file():
-                    raise FileNotFoundError("the folder has no config.json")
+                _require_seq2seq(folder / "config.json")
                 revision = fingerprint(folder, (*_SETTINGS, *_WEIGHTS))
                 return cls(name=str(folder.resolve()), revision=revision)
             if folder.is_absolute() or model.startswith("."):
@@ -44,26 +43,49 @@ class Checkpoint(BaseModel, frozen=True):
 
     def fetch(self) -> Path:
         """A folder that holds the model. A download shows its own progress bar."""
-        if Path(self.name).is_absolute():
-            return Path(self.name)
+        if folder := self.find(may_download=False) or self.find(may_download=True):
+            return folder
+        raise FileNotFoundError("it has no weights in safetensors or PyTorch format")
+
+    def find(self, *, may_download: bool) -> Path | None:
+        if (folder := Path(self.name)).is_absolute():
+            return folder
         from huggingface_hub import snapshot_download
         from huggingface_hub.errors import LocalEntryNotFoundError
 
-        for is_cached, weights in product((True, False), _WEIGHTS):
-            with suppress(LocalEntryNotFoundError) if is_cached else nullcontext():
-                folder = snapshot_download(
+        for weights in _WEIGHTS:
+            with nullcontext() if may_download else suppress(LocalEntryNotFoundError):
+                found = snapshot_download(
                     self.name,
                     revision=self.revision,
                     allow_patterns=[*_SETTINGS, weights],
                     ignore_patterns="*/*",
-                    local_files_only=is_cached,
+                    local_files_only=not may_download,
                 )
-                if any(Path(folder).glob(weights)):
-                    return Path(folder)
-        raise FileNotFoundError("it has no weights in safetensors or PyTorch format")
+                if any(Path(found).glob(weights)):
+                    return Path(found)
+        return None
+
+    def verify(self) -> None:
+        """A folder can change after it was pinned, and can differ from one machine to the next."""
+        if Path(self.name).is_absolute() and self.pin(self.name) != self:
+            raise ValueError("its files differ from those that the job was submitted with")
 
 
 def _hub_revision(name: str, revision: str) -> str:
     from huggingface_hub import hf_hub_download
 
-    return Path(hf_hub_download(name, "config.json", revision=revision or None)).parent.name
+    try:
+        config = Path(hf_hub_download(name, "config.json", revision=revision or None))
+    except Exception as error:
+        raise FileNotFoundError(f"there is no such folder, and the hub says: {error}") from error
+    _require_seq2seq(config)
+    return config.parent.name
+
+
+def _require_seq2seq(config: Path) -> None:
+    """Known from the smallest file, before gigabytes are downloaded."""
+    settings = json.loads(config.read_bytes())
+    kinds = " ".join(settings.get("architectures") or [])
+    if kinds and "ConditionalGeneration" not in kinds and not settings.get("is_encoder_decoder"):
+        raise ValueError(f"it is a {kinds}, not a sequence-to-sequence model")

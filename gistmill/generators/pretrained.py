@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import torch
 
+from gistmill.engine.linear import best_device
 from gistmill.generators import Generation
 from gistmill.generators.checkpoints import Checkpoint
 
@@ -55,7 +56,7 @@ class TransformersGenerator:
         self._waiting = [each for each in self._waiting if each not in batch]
         padded = self._tokenizer.pad({"input_ids": [e.source for e in batch]}, return_tensors="pt")
         rows = self._model.generate(
-            **padded,
+            **padded.to(self._model.device),
             do_sample=False,
             num_beams=1,
             no_repeat_ngram_size=0,  # a ban makes the model misspell a term that it needs twice
@@ -72,7 +73,8 @@ class TransformersGenerator:
 
 @lru_cache(maxsize=1)
 def _loaded(checkpoint: Checkpoint) -> tuple[Any, Any]:
-    return load_pretrained(checkpoint.fetch())
+    model, tokenizer = load_pretrained(checkpoint.fetch())
+    return model.to(best_device()), tokenizer
 
 
 def load_pretrained(folder: Path) -> tuple[Any, Any]:

@@ -38,14 +38,14 @@ class Content:
     format: str
     data: bytes
 
-    @property
-    def reading(self) -> str:
-        """Everything but the bytes and the code that decides what is read."""
-        if self.format != "pdf":
-            return self.format
-        from gistmill.readers.pdf.ocr import ocr_available
-
-        return "pdf+ocr" if ocr_available() else "pdf"
-
     def read(self, language: str | None = None) -> Document:
         return build_document(READERS[self.format](self.data), language)
+
+
+def reading(format: str) -> str:
+    """Everything but the bytes and the code that decides what is read."""
+    if format != "pdf":
+        return format
+    from gistmill.readers.pdf.ocr import ocr_available
+
+    return "pdf+ocr" if ocr_available() else "pdf"

@@ -1,21 +1,37 @@
-"""gistmill export"""
+"""gistmill export and search"""
 
 from pathlib import Path
 
-from db.queries import count_items, finished_results
-from producer.formats import choose_format
+from db import queries
+from db.runs import load_run
 from producer.storage import open_store
-from producer.streams import ResultStream, open_output
+from producer.streams import Output
 from producer.terminal import plural, say
 
 
 def export(run_id: int | None, output: Path | None, format: str | None) -> int:
     """Returns how many documents had failed."""
     with open_store() as store:
-        unfinished = count_items(store, run_id).unfinished
-        with open_output(output) as out:
-            results = ResultStream(out, choose_format(format, output))
-            results.write(finished_results(store, run_id))
-    if unfinished:
-        say(f"Left out {plural(unfinished, 'unfinished document')}.")
-    return results.failures
+        if run_id:
+            load_run(store, run_id)
+        counts = queries.count_items(store, run_id)
+        with Output(output, format) as out:
+            out.write(queries.finished_results(store, run_id))
+    if counts.unfinished:
+        say(f"Left out {plural(counts.unfinished, 'unfinished document')}.")
+    return counts.failed
+
+
+def search(
+    words: str, run_id: int | None, limit: int, output: Path | None, format: str | None
+) -> None:
+    with open_store() as store:
+        if run_id:
+            load_run(store, run_id)
+        found = queries.search(store, words, run_id, limit + 1)
+    with Output(output, format) as out:
+        out.write(found[:limit])
+    if len(found) > limit:
+        say(f"These are the newest {limit}; --limit shows more.")
+    elif not found:
+        say("No title or summary has all of those words.")

@@ -9,10 +9,9 @@ from gistmill.document import Document, Span
 from gistmill.errors import DocumentError
 from gistmill.inputs import Columns, Entry
 from gistmill.language.words import one_line
-from gistmill.options import Options
 from gistmill.results import Result
-from producer.formats import choose_format, json_line
-from producer.streams import ResultStream, documents_in, open_output
+from producer.formats import json_line
+from producer.streams import Output, documents_in
 from producer.terminal import plural
 from workers.inspection import read_entries
 
@@ -21,16 +20,13 @@ def inspect(
     inputs: list[str], columns: Columns, language: str | None, output: Path | None, *, as_tree: bool
 ) -> int:
     """Returns how many documents failed."""
-    language = Options.of(language=language).language
-    entries = documents_in(inputs, columns, output)
-    with open_output(output) as out:
-        failed = ResultStream(out, choose_format("text" if as_tree else "jsonl", None))
-        for entry, document in read_entries(entries, language):
+    with Output(output, "text" if as_tree else "jsonl", inputs) as out:
+        for entry, document in read_entries(documents_in(inputs, columns, out), language):
             if isinstance(document, DocumentError):
-                failed.write([Result.failed(document).named(entry.id, entry.source)])
+                out.write([Result.failed(document).named(entry.id, entry.source)])
             else:
-                out.write(_tree(entry, document) if as_tree else _line(entry, document))
-    return failed.failures
+                out.write_text(_tree(entry, document) if as_tree else _line(entry, document))
+    return out.failures
 
 
 def _line(entry: Entry, document: Document) -> str:

@@ -1,31 +1,68 @@
 """gistmill status"""
 
 import json
+import sys
 import time
 
-from db.queries import Counts, count_failures, count_items, latest_runs
+from db import fleet, queue
+from db.queries import Counts, count_items, latest_runs
+from db.runs import load_run
+from db.store import Store
+from db.tables import Stage
 from gistmill.language.words import one_line
+from producer.health import troubles
 from producer.storage import open_store
 
 _RUNS_SHOWN = 10
+_WATCH_SECONDS = 1
+_CLEAR_SCREEN = "\x1b[H\x1b[J"
 
 
-def status(run_id: int | None, *, as_json: bool) -> None:
+def status(run_id: int | None, *, as_json: bool, watch: bool) -> None:
     with open_store() as store:
-        counts, failures = count_items(store, run_id), count_failures(store, run_id)
-        if as_json:
-            print(json.dumps({**counts.model_dump(), "failures": failures}))
-            return
-        print(f"{f'Run {run_id}' if run_id else 'All runs'}: {_in_words(counts)}")
-        for code, count in failures.most_common():
-            print(f"  {count:,} failed: {code}")
-        for run in [] if run_id else latest_runs(store, _RUNS_SHOWN):
-            when = time.strftime("%Y-%m-%d %H:%M", time.localtime(run.created_at))
-            print(
-                f"Run {run.id}, {when}, from {one_line(run.first_source or '?')}: {_in_words(run)}"
-            )
+        while True:
+            counts = count_items(store, run_id)
+            report = (_as_json if as_json else _as_text)(store, run_id, counts)
+            redraws = watch and not as_json and sys.stdout.isatty()
+            print(_CLEAR_SCREEN * redraws + report, flush=True)
+            if not (watch and counts.unfinished):
+                return
+            time.sleep(_WATCH_SECONDS)
 
 
-def _in_words(counts: Counts) -> str:
-    numbers = ((state, getattr(counts, state)) for state in Counts.model_fields)
-    return ", ".join(f"{count:,} {state}" for state, count in numbers if count) or "no documents"
+def _as_json(store: Store, run_id: int | None, counts: Counts) -> str:
+    report = counts.model_dump()
+    if run_id:
+        report["paused"] = load_run(store, run_id).is_paused
+    report["wait_seconds"] = _waits(store, run_id)
+    report["workers"] = [member.model_dump() for member in fleet.live_members(store)]
+    report["troubles"] = troubles(store, run_id)
+    return json.dumps(report)
+
+
+def _as_text(store: Store, run_id: int | None, counts: Counts) -> str:
+    name = f"Run {run_id}" if run_id else "All runs"
+    lines = [f"{name}: {_in_words(counts, bool(run_id and load_run(store, run_id).is_paused))}"]
+    lines += [f"  {count:,} failed: {code}" for code, count in counts.failures.items()]
+    for stage, seconds in _waits(store, run_id).items():
+        lines.append(f"  Next for the {stage} stage has waited {seconds:,.0f} s")
+    for run in [] if run_id else latest_runs(store, _RUNS_SHOWN):
+        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(run.created_at))
+        progress = _in_words(count_items(store, run.id), run.is_paused)
+        lines.append(f"Run {run.id}, {when}, from {one_line(run.first_source or '?')}: {progress}")
+    lines += [
+        f"Worker {member.name} on {member.device}, last swept {member.seen_seconds_ago:.0f} s ago"
+        for member in fleet.live_members(store)
+    ]
+    return "\n".join(lines + troubles(store, run_id))
+
+
+def _waits(store: Store, run_id: int | None) -> dict[Stage, float]:
+    due = {stage: queue.due_recipes(store, stage, run_id) for stage in Stage}
+    return {stage: round(max(d.waited for d in heads), 1) for stage, heads in due.items() if heads}
+
+
+def _in_words(counts: Counts, is_paused: bool) -> str:
+    numbers = counts.model_dump(exclude={"failures"})
+    words = ", ".join(f"{count:,} {state}" for state, count in numbers.items() if count)
+    return (words or "no documents") + " (paused)" * is_paused

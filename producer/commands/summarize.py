@@ -1,19 +1,16 @@
-"""gistmill summarize"""
+"""gistmill summarize and submit"""
 
-import time
-from contextlib import nullcontext
-from functools import partial
 from pathlib import Path
 
 from db.queries import count_items
-from db.submitting import accept, create_run
 from gistmill.inputs import Columns
-from gistmill.options import Options, Recipe
-from producer.formats import choose_format
+from gistmill.options import Options
+from producer import submission
+from producer.following import follow
+from producer.health import troubles
 from producer.storage import open_store
-from producer.streams import ResultStream, documents_in, open_output
-from producer.terminal import ProgressBar, plural, say
-from workers.embedded import EmbeddedRunner
+from producer.streams import Output, documents_in
+from producer.terminal import plural, say
 from workers.isolation import Isolation
 
 
@@ -21,38 +18,27 @@ def summarize(
     inputs: list[str],
     columns: Columns,
     options: Options,
+    priority: int | None,
     output: Path | None,
     format: str | None,
-    isolation: Isolation,
+    isolation: Isolation | None,
 ) -> int:
     """Returns how many documents failed."""
-    started = time.monotonic()
-    recipe = Recipe.pin(options)
-    entries = documents_in(inputs, columns, output)
+    with Output(output, format, inputs) as out, open_store() as store:
+        # On one machine the newest command goes first: someone is waiting for it.
+        priority = priority if isolation else priority or 0
+        run = submission.submit(store, options, documents_in(inputs, columns, out), priority)
+        if isolation and (reused := count_items(store, run.id).done):
+            say(f"Reusing {plural(reused, 'result')} from earlier runs.")
+        return follow(store, run.id, out, isolation)
+
+
+def submit(inputs: list[str], columns: Columns, options: Options, priority: int) -> None:
     with open_store() as store:
-        run, size = create_run(store, recipe), 0
-        with ProgressBar("Finding documents") as bar:
-            for size in accept(store, run, entries):
-                bar.update(partial(int, size))
-        before = count_items(store, run.id)
-        try:
-            with open_output(output) as out:
-                results = ResultStream(out, choose_format(format, output))
-                with (
-                    ProgressBar("Summarizing", size, size - before.unfinished) as bar,
-                    EmbeddedRunner(store, run, size, isolation) as runner,
-                ):
-                    for batch in runner.results():
-                        with bar.hidden() if batch and out.isatty() else nullcontext():
-                            results.write(batch)
-                        bar.update(lambda: size - count_items(store, run.id).unfinished)
-        except KeyboardInterrupt:
-            left = plural(count_items(store, run.id).unfinished, "document")
-            say(f"Interrupted with {left} left. The same command carries on from here.")
-            raise
-    reused = f" ({before.done:,} from earlier runs)" if before.done else ""
-    say(
-        f"Run {run.id}: {size - results.failures:,} done{reused}, {results.failures:,} failed, "
-        f"in {time.monotonic() - started:.1f} s."
-    )
-    return results.failures
+        run = submission.submit(store, options, documents_in(inputs, columns, None), priority)
+        print(run.id, flush=True)
+        counts = count_items(store, run.id)
+        failed = f", of which {counts.failed:,} failed" if counts.failed else ""
+        say(f"Accepted {plural(counts.total, 'document')} as run {run.id}{failed}.")
+        for trouble in troubles(store, run.id):
+            say(trouble)

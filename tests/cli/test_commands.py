@@ -15,6 +15,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from tests.texts import EXAMPLES, NEWS, STUDY, minutes
+from tests.waiting import until
 
 QUICK = ("--mode", "extractive", "--format", "jsonl")
 
@@ -116,6 +117,12 @@ def test_a_model_that_cannot_be_loaded_is_one_error(cli, tmp_path, monkeypatch):
         (("summarize", STUDY, "--mode", "quick"), "extractive"),
         (("summarize", STUDY, "-o", "nowhere/out.txt"), "cannot write"),
         (("summarize", "a.txt", "-o", "./a.txt"), "would overwrite"),
+        (("summarize", ".", "-o", "a.txt"), "would overwrite"),
+        (("summarize", STUDY, "--model", "./absent", "-o", "a.txt"), "no such folder"),
+        (("summarize", STUDY, "--mode", "extractive", "-o", "/dev/full"), "cannot write /dev/full"),
+        (("purge",), "give either"),
+        (("purge", "--older-than", "soon"), "such as 30d"),
+        (("flower",), "GISTMILL_BROKER_URL"),
         (("status", "7"), "no run 7"),
         (("export", "7"), "no run 7"),
         (("train", "extractor", "a.txt", "-o", "model"), "no reference"),
@@ -210,3 +217,49 @@ def test_a_trained_extractor_learns_what_the_references_prefer(cli, tmp_path):
     finished = cli("summarize", "new.jsonl", "--extractor", "mine", *QUICK)
     assert finished.returncode == 2
     assert "cannot load the extractor" in finished.stderr
+
+
+def test_ctrl_c_while_the_model_loads_ends_cleanly(cli, tmp_path, home):
+    with cli("summarize", write_records(tmp_path / "in.jsonl", 30), wait=False) as command:
+        until(lambda: "libtorch" in Path(f"/proc/{command.pid}/maps").read_text())
+        command.send_signal(signal.SIGINT)
+        errors = command.communicate()[1]
+    assert (command.returncode, errors.count("\n")) == (130, 1)
+
+
+def test_a_reader_that_stops_early_is_no_failure_of_a_document(cli, tmp_path):
+    with cli("summarize", write_records(tmp_path / "in.jsonl", 500), *QUICK, wait=False) as command:
+        command.stdout.close()
+        assert (command.stderr.read(), command.wait()) == ("", 141)
+
+
+def test_a_mended_input_replaces_its_failure(cli, tmp_path):
+    assert cli("summarize", "a.txt", *QUICK).returncode == 1
+    (tmp_path / "a.txt").write_text(NEWS)
+    cli("summarize", "a.txt", *QUICK)
+    assert [line["status"] for line in lines(cli("export", "--format", "jsonl").stdout)] == ["done"]
+
+
+def test_a_submitted_run_can_be_steered_without_a_broker(cli):
+    def state(run):
+        counts = json.loads(cli("status", run, "--format", "json").stdout)
+        return counts["queued"], counts["done"], counts["cancelled"]
+
+    assert cli("submit", EXAMPLES, "--mode", "extractive").stdout == "1\n"
+    assert (cli("cancel", 1).returncode, state(1)) == (0, (0, 0, 3))
+    assert (cli("retry", 1).returncode, state(1)) == (0, (0, 3, 0))
+    cli("submit", EXAMPLES, "--mode", "extractive", "--words", 30)
+    cli("pause")
+    assert "3 queued (paused)" in cli("status").stdout
+    assert (cli("resume").returncode, state(2)) == (0, (0, 3, 0))
+
+    cli("submit", EXAMPLES, "--mode", "extractive", "--words", 40)
+    with cli("worker", wait=False) as worker:
+        last = lines(cli("status", 3, "--watch", "--format", "json").stdout)[-1]
+        worker.terminate()
+    assert (last["done"], worker.returncode) == (3, 0)
+
+    found = lines(cli("search", "sensor", "LEAK", "--run", 1, "--format", "jsonl").stdout)
+    assert [result["id"] for result in found] == [str(STUDY)]
+    assert "Purged 3 runs" in cli("purge", "--older-than", "0s").stderr
+    assert cli("search", "sensor").stdout == ""

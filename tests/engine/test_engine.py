@@ -167,8 +167,17 @@ def test_real_models_write_whole_cited_sentences_within_the_limit(model, words):
         assert all(document.text[c.start : c.end] == c.text for c in sentence.citations)
 
 
-@pytest.mark.parametrize("model", [f"{DEFAULT_MODEL}@main", "google-t5/t5-small"])
-def test_a_named_model_that_cannot_read_arabic_is_not_given_it(model):
+@pytest.mark.parametrize("model", [DEFAULT_MODEL, "google-t5/t5-small"])
+def test_a_named_model_that_cannot_read_arabic_is_not_given_it(model, monkeypatch):
+    monkeypatch.setattr("gistmill.planning.DEFAULT_MODEL", None)  # leaves it to the vocabulary
     result = gistmill.summarize(ARABIC, model=model)
     assert (result.method.mode, result.metrics.tokens_in) == ("extractive", 0)
     assert [note.code for note in result.notes] == ["language_not_supported"]
+
+
+def test_the_forward_pass_stays_on_the_device_of_its_weights(tiny_bart):
+    config = read_config(folder := tiny_bart())
+    tensors, _ = conversion.convert(folder, config, None)
+    engine = Bart(config, {name: tensor.to("meta") for name, tensor in tensors.items()}, None)
+    logits = engine.decode([[2, 0, 5], [2]], engine.encode(random_sources(2), [8, 8]))
+    assert (logits.device.type, len(logits)) == ("meta", 4)

@@ -131,9 +131,27 @@ def test_a_fused_sentence_cites_both_sources_and_no_more():
         ("He stole the car.", "He allegedly stole the car.", False),
         ("It closed before the vote.", "It closed after the vote.", False),
         ('She called it "a safe dam".', 'She called the dam "safe".', False),
+        ("They voted against the plan.", "They voted for the plan.", False),
+        ("Prices went down.", "Prices went up.", False),
+        ("She left the firm.", "He left the firm.", False),
+        ("It cost €5.", "It cost $5.", False),
+        ("It was 5 degrees.", "It was -5 degrees.", False),
+        ("The drug is safe.", "The drug is unlikely to be safe.", False),
+        ("The plant will close in May.", "The plant may close in May.", False),
         ("وصل القطار متأخرا.", "لم يصل الوفد، وقد وصل القطار متأخرا.", True),
         ("يصل الوفد اليوم.", "لن يصل الوفد اليوم.", False),
     ],
 )
 def test_the_wording_check(sentence, source, is_supported):
     assert check_wording(sentence, [source]).is_supported is is_supported
+
+
+def test_an_opening_phrase_is_no_sentence(stub):
+    stub(lambda _: "Tickets go on sale in March. After a long public inquiry.")
+    text = f"After a long public inquiry, the line was saved. {NEWS}"
+    assert "inquiry, the line" in gistmill.summarize(text, extractor="lead").summary
+
+
+def test_a_failed_file_is_named(tmp_path):
+    (result,) = gistmill.Summarizer().summarize_many([tmp_path / "absent.txt"])
+    assert (result.id, result.error.code) == (str(tmp_path / "absent.txt"), "not_found")

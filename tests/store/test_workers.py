@@ -6,33 +6,34 @@ import pytest
 from sqlalchemy import select
 
 import gistmill
-from db import tables
+from db import fleet, tables
 from db.payloads import unpack_document
 from db.queries import count_items
-from gistmill import DocumentError
+from gistmill import DocumentError, ModelError
 from gistmill.inputs import file_entries
+from tests.store.steps import work
 from tests.texts import ARABIC, NEWS, minutes
-from workers.embedded import EmbeddedRunner
+from workers import chunking, generating
+from workers.assignment import Assignment
+from workers.generating import ModelLoop
 from workers.isolation import Isolation
-
-
-def work(store, run):
-    size = sum(dict(count_items(store, run.id)).values())
-    with Isolation() as isolation, EmbeddedRunner(store, run, size, isolation) as runner:
-        return [result for batch in runner.results() for result in batch]
+from workers.settings import Settings
 
 
 def test_both_stages_give_what_the_library_gives(store, submit, stub):
     stub()
     texts = [NEWS, ARABIC, "Too short.", *(minutes(40, seed) for seed in range(20))]
-    results = work(store, submit(texts)[0])
+    results = work(store, submit(texts))
     expected = gistmill.Summarizer().summarize_many(texts)
     assert [result.sentences for result in results] == [result.sentences for result in expected]
     with store.read() as connection:
         assert not connection.execute(select(tables.plans)).all()
         assert not connection.execute(select(tables.originals)).all()
-        stored = connection.scalars(select(tables.documents.c.body).filter_by(job_id=1)).one()
-    assert unpack_document(stored).text == NEWS
+        stored = connection.scalars(select(tables.documents.c.body)).all()
+        metrics = connection.execute(select(tables.metrics).filter_by(stage="model")).all()
+    assert {unpack_document(body).text for body in stored} == set(texts)
+    assert len(metrics) == 21
+    assert all(m.wait_seconds >= 0 and m.tokens_out and m.words_in > m.words_out for m in metrics)
 
 
 @pytest.mark.parametrize(
@@ -45,21 +46,23 @@ def test_a_document_that_breaks_the_model_fails_alone(store, submit, stub, error
         return text
 
     stub(answer)
-    results = work(store, submit([minutes(40, seed) for seed in range(16)])[0])
+    results = work(store, submit([minutes(40, seed) for seed in range(16)]))
     assert {r.id: r.error.code for r in results if r.error} == {"doc-7": code}
 
 
 def test_a_file_that_changes_while_waiting_is_not_answered_wrongly(store, submit, tmp_path):
     (file := tmp_path / "a.txt").write_text("The dam held.")
-    run, _ = submit(file_entries(file))
+    run = submit(file_entries(file))
     file.write_text("The dam broke.")
-    assert work(store, run)[0].error.code == "changed"
+    (result,) = work(store, run)
+    # Postgres was given the bytes, since its workers share no files.
+    assert result.error.code == "changed" if store.is_local else result.summary == "The dam held."
 
 
 def test_a_waiting_job_follows_its_file_to_a_new_place(store, submit, tmp_path):
     (file := tmp_path / "a.txt").write_text("The dam held.")
     submit(file_entries(file))
-    run, _ = submit(file_entries(file.rename(tmp_path / "b.txt")))
+    run = submit(file_entries(file.rename(tmp_path / "b.txt")))
     assert work(store, run)[0].summary == "The dam held."
 
 
@@ -84,3 +87,59 @@ def test_a_process_killed_from_outside_costs_nothing():
         first = isolation.call(os.getpid, seconds=60)
         os.kill(first, signal.SIGKILL)
         assert isolation.call(os.getpid, seconds=60) != first
+
+
+def test_the_batch_is_halved_until_it_fits_in_memory(store, submit, stub):
+    def answer(text):
+        if len(generator._waiting) > 1:
+            raise RuntimeError("CUDA out of memory")
+        return text
+
+    generator = stub(answer)
+    run = submit([minutes(40, seed) for seed in range(12)])
+    chunk(store, run)
+    assert [result.status for result in work(store, run)] == ["done"] * 12
+    assert generator.most_held == 4
+    assert {row.attempts for row in store.rows(select(tables.metrics))} == {1}
+
+
+def test_runs_with_other_options_share_a_batch(store, submit, stub):
+    generator = stub()
+    for words in (40, 50):
+        chunk(store, submit([NEWS], words=words))
+    ModelLoop(Assignment.new(store, Settings(), "test")).turn()
+    assert generator.most_held == 2
+
+
+def test_chunking_waits_for_the_model_except_for_urgent_runs(store, submit, monkeypatch):
+    monkeypatch.setattr(chunking, "MAX_PLANS_AHEAD", 3)
+    archive = submit([minutes(40, seed) for seed in range(30)])
+    assert 3 <= chunk(store, archive) < 10
+    assert chunk(store, submit([NEWS], priority=-1)) == 1
+
+
+def test_a_model_that_no_worker_can_load_fails_its_jobs(store, submit, monkeypatch):
+    def refuse(checkpoint):
+        raise ModelError(checkpoint.name, "the disk is full")
+
+    monkeypatch.setattr(generating, "load_generator", refuse)
+    monkeypatch.setattr(generating, "_LOAD_PAUSE_SECONDS", 0)
+    chunk(store, run := submit([NEWS]))
+    loop = ModelLoop(Assignment.new(store, Settings(), "broken"))
+    fleet.check_in(
+        store, fleet.Member(name="sound", stage="model", device="cpu", code=run.recipe.code)
+    )
+    fleet.report_model(store, "sound", run.recipe.checkpoint.revision)
+    for _ in range(generating.LOAD_ATTEMPTS):
+        loop.turn()
+    assert count_items(store, run.id).queued == 1
+    fleet.check_out(store, ["sound"])
+    loop.turn()
+    assert count_items(store, run.id).failures == {"model_unavailable": 1}
+
+
+def chunk(store, run):
+    """Runs the chunk stage as far as it will go, and returns how many jobs it did."""
+    with Isolation() as isolation:
+        loop = chunking.ChunkLoop(Assignment.new(store, Settings(), "test", run.id), isolation)
+        return sum(map(len, iter(loop.turn, None)))

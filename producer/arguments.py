@@ -1,0 +1,72 @@
+"""The command line's arguments and options, each described once."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+
+class ResultFormat(StrEnum):
+    TEXT = "text"
+    MARKDOWN = "markdown"
+    JSONL = "jsonl"
+    CSV = "csv"
+
+
+class TreeFormat(StrEnum):
+    TREE = "tree"
+    JSONL = "jsonl"
+
+
+class TextOrJson(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+
+
+class StageName(StrEnum):
+    CHUNK = "chunk"
+    MODEL = "model"
+
+
+_MAX_ID = 2**62
+
+Inputs = Annotated[
+    list[str],
+    Argument(metavar="INPUT...", help="Files, folders, archives, URLs, or - for standard input."),
+]
+OneRun = Annotated[int, Argument(min=1, max=_MAX_ID, help="A run's number.")]
+AnyRun = Annotated[int | None, Argument(min=1, max=_MAX_ID, help="A run's number. Default: all.")]
+RunFilter = Annotated[int | None, Option(min=1, max=_MAX_ID, help="Only this run.")]
+OutputFile = Annotated[
+    Path | None, Option("--output", "-o", dir_okay=False, help="Write to this file.")
+]
+Format = Annotated[
+    ResultFormat | None,
+    Option(case_sensitive=False, help="Default: by the output file's extension, else text."),
+]
+ReportFormat = Annotated[TextOrJson, Option(case_sensitive=False)]
+Priority = Annotated[int | None, Option(min=-1000, max=1000, help="Higher goes first. Default: 0.")]
+Port = Annotated[int, Option(min=1, max=65_535)]
+
+Words = Annotated[int | None, Option(help="At most this many words.")]
+Sentences = Annotated[int | None, Option(help="This many sentences.")]
+Ratio = Annotated[float | None, Option(help="This share of the document, such as 0.1.")]
+Mode = Annotated[
+    str | None,
+    Option(metavar="abstractive|extractive", help="extractive only quotes, and needs no model."),
+]
+Extractor = Annotated[
+    str | None, Option(metavar="NAME|DIR", help="learned (default), lead, or a trained folder.")
+]
+Model = Annotated[str | None, Option(metavar="NAME|DIR", help="Default: facebook/bart-large-cnn.")]
+Checker = Annotated[
+    str | None, Option(metavar="NAME|none", help="lexical (default) checks generated wording.")
+]
+Language = Annotated[
+    str | None, Option(metavar="CODE", help="Such as en or ar. Default: detected.")
+]
+
+IdColumn = Annotated[str | None, Option(metavar="NAME", help="The records' id column.")]
+TitleColumn = Annotated[str | None, Option(metavar="NAME", help="The records' title column.")]
+TextColumn = Annotated[str | None, Option(metavar="NAME", help="The records' text column.")]

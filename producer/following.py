@@ -1,0 +1,90 @@
+"""Seeing a run to its end: doing its work, or waiting for the workers that do."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+
+from db.queries import count_items, next_results
+from db.runs import load_run
+from db.store import Store
+from producer.health import troubles
+from producer.streams import Output
+from producer.terminal import ProgressBar, plural, say
+from workers.isolation import Isolation
+from workers.settings import Settings
+
+_POLL_SECONDS = 0.1
+_CHECK_SECONDS = 2
+
+
+def follow(store: Store, run_id: int, results: Output | None, isolation: Isolation | None) -> int:
+    """Writes results in order as they come. Returns how many documents have no summary."""
+    started, before = time.monotonic(), count_items(store, run_id)
+    size, given = before.total, 0
+    try:
+        with (
+            ProgressBar("Summarizing", size, size - before.unfinished) as bar,
+            _waiting(store, run_id, isolation, bar) as wait,
+        ):
+            while given < size:
+                if batch := next_results(store, run_id, given):
+                    given += len(batch)
+                    if results:
+                        with bar.hidden() if results.is_on_terminal else nullcontext():
+                            results.write(batch)
+                else:
+                    wait()
+                if bar.is_due:
+                    bar.update(size - count_items(store, run_id).unfinished)
+    except KeyboardInterrupt:
+        left = plural(count_items(store, run_id).unfinished, "document")
+        if Settings.from_environment().broker_url:
+            say(f"The workers carry on with {left}. To stop them: gistmill cancel {run_id}")
+        else:
+            say(f"Interrupted with {left} left. The same command carries on.")
+        raise
+    after = count_items(store, run_id)
+    cancelled = f", {after.cancelled:,} cancelled" if after.cancelled else ""
+    ends = f"{after.done:,} done, {after.failed:,} failed{cancelled}"
+    say(f"Run {run_id}: {ends}, in {time.monotonic() - started:.1f} s.")
+    return size - after.done
+
+
+@contextmanager
+def _waiting(
+    store: Store, run_id: int, isolation: Isolation | None, bar: ProgressBar
+) -> Iterator[Callable[[], None]]:
+    settings = Settings.from_environment()
+    said: set[str] = set()
+    next_check = time.monotonic() + _CHECK_SECONDS
+
+    def explain(after: float) -> None:
+        nonlocal next_check
+        time.sleep(after)
+        if time.monotonic() >= next_check:
+            next_check = time.monotonic() + _CHECK_SECONDS
+            found = troubles(store, run_id) if settings.broker_url else []
+            if load_run(store, run_id).is_paused:
+                found = [f"Run {run_id} is paused. To go on: gistmill resume {run_id}"]
+            for trouble in set(found) - said:
+                say(trouble)
+            said.update(found)
+
+    if settings.broker_url:
+        yield lambda: explain(after=_POLL_SECONDS)
+        return
+    from workers.embedded import EmbeddedRunner
+
+    def wait() -> None:
+        runner.wait()
+        if runner.is_loading():
+            with bar.hidden():  # a download draws a bar of its own
+                if sys.stderr.isatty():
+                    say("Loading the model. The first time, it is downloaded and converted.")
+                while runner.is_loading():
+                    runner.wait()
+        explain(after=0)
+
+    with EmbeddedRunner(store, settings, isolation or Isolation(), run_id) as runner:
+        yield wait

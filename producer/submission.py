@@ -1,0 +1,47 @@
+"""Handing documents to the store, and telling workers of them."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from db.runs import Run, create_run
+from db.store import Store
+from db.submitting import accept
+from db.tables import Stage
+from gistmill.extractors import WEIGHTS_FILE, load_extractor
+from gistmill.inputs import Entry
+from gistmill.options import Options, Recipe
+from producer.terminal import ProgressBar, say
+from workers.settings import Settings
+
+
+class Doorbell:
+    """Wakes Celery workers, if there are any. Rung after a commit, so a failure loses nothing."""
+
+    def __init__(self) -> None:
+        self._waker = None
+        if url := Settings.from_environment().broker_url:
+            from workers.broker import Waker
+
+            self._waker = Waker(url)
+
+    def ring(self, *stages: Stage) -> None:
+        if self._waker:
+            known = self._waker.trouble
+            self._waker.wake(stages)
+            if self._waker.trouble and not known:
+                say(f"Warning: {self._waker.trouble} The work is stored, and waits for it.")
+
+
+def submit(store: Store, options: Options, entries: Iterable[Entry], priority: int | None) -> Run:
+    """Higher priorities go first here, and None ahead of every run so far."""
+    recipe, weights = Recipe.pin(options), None
+    if recipe.extractor_hash:
+        load_extractor(recipe.options.extractor)  # a damaged one is an error now, not in each job
+        weights = Path(recipe.options.extractor, WEIGHTS_FILE).read_bytes()
+    run = create_run(store, recipe, None if priority is None else -priority, weights)
+    doorbell = Doorbell()
+    with ProgressBar("Finding documents") as bar:
+        for size in accept(store, run, entries):
+            doorbell.ring(Stage.CHUNK)
+            bar.update(size)
+    return run

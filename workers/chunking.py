@@ -1,0 +1,59 @@
+"""The chunk stage's loop: claim, read and plan in another process, commit."""
+
+import time
+
+from db import queue
+from db.payloads import Original, Output
+from db.queue import Lease
+from db.tables import Stage
+from gistmill.errors import DocumentError, SetupError
+from workers.assignment import Assignment, LocalRecipe
+from workers.isolation import Isolation
+from workers.stages import chunk_stage, time_allowed
+
+MAX_PLANS_AHEAD = 1024
+_TURN_SECONDS = 0.25
+_MAX_CLAIM = 256
+
+
+class ChunkLoop:
+    def __init__(self, assignment: Assignment, isolation: Isolation) -> None:
+        self._assignment = assignment
+        self._isolation = isolation
+        self._claim_size = 1
+
+    def turn(self) -> list[int] | None:
+        """A bounded piece of work. Returns the jobs that it finished, or None if idle."""
+        assignment, store = self._assignment, self._assignment.store
+        for due in assignment.due(Stage.CHUNK):
+            local = assignment.recipe(due.recipe_id)
+            if local.recipe.checkpoint and queue.has_backlog(store, due, MAX_PLANS_AHEAD):
+                continue
+            if leases := assignment.claim(Stage.CHUNK, due.recipe_id, self._claim_size)[0]:
+                return self._work(leases, local)
+        return None
+
+    def _work(self, leases: list[Lease], local: LocalRecipe) -> list[int]:
+        store, started = self._assignment.store, time.monotonic()
+        outputs: dict[Lease, Output] = {}
+        for lease, original in queue.load_originals(store, leases):
+            outputs[lease] = self._compute(original, local)
+            # Small documents share a commit. A slow one must not keep the rest from other cores.
+            if time.monotonic() - started > 2 * _TURN_SECONDS:
+                break
+        pace = len(outputs) / max(time.monotonic() - started, 1e-3)
+        self._claim_size = max(1, min(int(pace * _TURN_SECONDS), 2 * len(leases), _MAX_CLAIM))
+        finished = queue.commit(store, outputs)
+        queue.release(store, set(leases) - outputs.keys(), is_blameless=True)
+        return finished
+
+    def _compute(self, original: Original, local: LocalRecipe) -> Output:
+        seconds = self._assignment.settings.read_seconds or time_allowed(original.content)
+        try:
+            return self._isolation.call(
+                chunk_stage, original, local.recipe.options, local.extractor, seconds=seconds
+            )
+        except DocumentError as error:
+            return Output.of_error(error)
+        except SetupError as error:
+            return Output.of_error(DocumentError("recipe_unusable", str(error)))
