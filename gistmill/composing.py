@@ -13,6 +13,7 @@ from gistmill.results import Sentence
 from gistmill.scaffold import Scaffold
 
 GUIDE_SLACK = 20  # a summary more words than this under its guide length is filled with quotes
+_GUIDE_FILLERS = 2  # for each part: a guide is not worth filling with any but the best passages
 _REPEAT_OVERLAP = 0.8
 _OPENS_PHRASE = re.compile(
     r"(?i)(?:still |even |only )?(?:in|on|at|for|with|by|after|before|despite|given|using"
@@ -119,7 +120,10 @@ def _fill(scaffold: Scaffold, kept: list[_Candidate]) -> list[_Candidate]:
     spare = GUIDE_SLACK if budget.is_guide else 0
     used = {candidate.passages[0] for candidate in kept}
     filled = list(kept)
-    for index in sorted(scaffold.preference, key=lambda i: looks_back(scaffold.passages[i].text)):
+    offered = scaffold.preference[
+        : _GUIDE_FILLERS * len(scaffold.parts) if budget.is_guide else None
+    ]
+    for index in sorted(offered, key=lambda i: looks_back(scaffold.passages[i].text)):
         passage = scaffold.passages[index]
         if room > spare and index not in used and (cost := _cost(scaffold, passage)) <= room:
             filled.append(_Candidate(passage, [index], index))

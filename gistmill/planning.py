@@ -17,7 +17,7 @@ from gistmill.results import Method, Metrics, Result, Sentence
 from gistmill.scaffold import Plan, Scaffold, unsupported_language
 
 PART_WORDS = 60  # what a news model writes when nothing forces its length
-SHORT_SCAFFOLD_WORDS = 200
+SHORT_SCAFFOLD_WORDS = 260
 LONG_SCAFFOLD_RATIO = 1.2
 
 
