@@ -10,6 +10,7 @@ from collections.abc import Callable, Collection, Sequence
 from sqlalchemy import (
     ColumnElement,
     Connection,
+    Select,
     and_,
     bindparam,
     delete,
@@ -23,7 +24,7 @@ from sqlalchemy import (
 from db.columns import Now
 from db.payloads import STORED_DOCUMENT, Output
 from db.queue import record_outcomes
-from db.runs import Run, load_recipe, load_run, save_recipe
+from db.runs import Run, end_intake, load_recipe, load_run, save_recipe
 from db.store import AnyRow, Store, retried
 from db.submitting import (
     Material,
@@ -33,7 +34,18 @@ from db.submitting import (
     mark_repeats,
     settle_new_items,
 )
-from db.tables import State, documents, items, jobs, originals, runs, tallies
+from db.tables import (
+    Intake,
+    State,
+    documents,
+    items,
+    jobs,
+    originals,
+    outcomes,
+    recipes,
+    runs,
+    tallies,
+)
 from gistmill.fingerprints import code_version
 from gistmill.results import Result
 
@@ -63,6 +75,7 @@ def cancel(store: Store, run_id: int) -> int:
         _let_go(connection, batch)
         return changed.rowcount
 
+    end_intake(store, run_id, Intake.STOPPED)
     return _for_items(store, run_id, _IS_OPEN, step)
 
 
@@ -83,7 +96,8 @@ def requeue(store: Store, run_id: int, states: Collection[State]) -> int:
             elif item.job_state in _LIVE and item.recipe_id == run.recipe_id:
                 links[item.position] = item.job_id, State.OPEN
             elif material := _stored_material(connection, item.job_id):
-                keys[item.position] = job_key(run, material)
+                is_same = item.recipe_id == run.recipe_id  # then submitting it again finds this job
+                keys[item.position] = item.key if is_same else job_key(run, material)
                 materials[keys[item.position]] = material
         found = find_or_create_jobs(store, connection, run, materials)
         links |= {position: found[key] for position, key in keys.items()}
@@ -107,10 +121,14 @@ def purge(store: Store, run_id: int) -> int:
         _let_go(connection, batch)
         return len(batch)
 
+    end_intake(store, run_id, Intake.STOPPED)
     count = _for_items(store, run_id, true(), step)
     with store.write() as connection:
-        is_empty = ~exists().where(items.c.run_id == run_id)
-        connection.execute(delete(runs).where(runs.c.id == run_id, is_empty))
+        gone = delete(runs).filter_by(id=run_id).returning(runs.c.recipe_id)
+        own = recipes.c.id == connection.scalar(gone)
+        connection.execute(select(recipes.c.id).where(own).with_for_update(key_share=True))
+        is_unused = ~exists().where(runs.c.recipe_id == recipes.c.id)
+        connection.execute(update(recipes).where(own, is_unused).values(extractor=None))
         if store.is_local:  # deleted terms stay in the index until its parts are merged
             connection.exec_driver_sql("INSERT INTO search (search) VALUES ('optimize')")
     if store.is_local:
@@ -120,17 +138,28 @@ def purge(store: Store, run_id: int) -> int:
 
 
 def finished_runs_older_than(store: Store, seconds: float) -> list[int]:
-    waiting = select(func.coalesce(func.sum(tallies.c["items"]), 0))
-    is_finished = waiting.filter_by(run_id=runs.c.id, state=State.OPEN).scalar_subquery() == 0
-    old = select(runs.c.id).where(runs.c.created_at < Now() - seconds, is_finished)
-    return [row.id for row in store.rows(old.order_by(runs.c.id))]
+    """Age counts from a run's last result, however long it took to get there."""
+    cutoff = Now() - seconds
+    recent = select(items.c.job_id).join(outcomes, outcomes.c.job_id == items.c.job_id)
+    recent = recent.where(items.c.run_id == runs.c.id, outcomes.c.finished_at >= cutoff)
+    old = select(runs.c.id).where(runs.c.created_at < cutoff, runs.c.id.not_in(_having(State.OPEN)))
+    return [row.id for row in store.rows(old.where(~recent.exists()).order_by(runs.c.id))]
+
+
+def runs_having(store: Store, state: State) -> list[int]:
+    return [row.run_id for row in store.rows(_having(state).order_by(tallies.c.run_id))]
+
+
+def _having(state: State) -> Select[int]:
+    each_run = select(tallies.c.run_id).filter_by(state=state).group_by(tallies.c.run_id)
+    return each_run.having(func.sum(tallies.c["items"]) > 0)
 
 
 def _for_items(
     store: Store, run_id: int, which: ColumnElement[bool], step: _Step, size: int = _BATCH
 ) -> int:
     """Call `step` on batches of a run's items, with their jobs locked, and add up its counts."""
-    query = select(items, jobs.c.state.label("job_state"), jobs.c.recipe_id).join(jobs)
+    query = select(items, jobs.c.state.label("job_state"), jobs.c.recipe_id, jobs.c.key).join(jobs)
     query = query.where(items.c.run_id == run_id, which).order_by(items.c.position)
 
     @retried

@@ -17,18 +17,18 @@ class Member(BaseModel):
     device: str
     code: str
     model: str | None = None
-    trouble: str | None = None
+    model_trouble: str | None = None
+    broker_trouble: str | None = None
     seen_seconds_ago: float = 0.0
 
 
 @retried
-def check_in(store: Store, member: Member) -> None:
+def check_in(store: Store, member: Member, broker_trouble: str | None = None) -> None:
+    news = {"seen_at": Now(), "broker_trouble": broker_trouble}
     row = member.model_dump(include={"name", "stage", "device", "code"})
-    arrive = store.upsert(workers).values(**row, seen_at=Now())
+    arrive = store.upsert(workers).values(row | news)
     with store.write() as connection:
-        connection.execute(
-            arrive.on_conflict_do_update(index_elements=["name"], set_={"seen_at": Now()})
-        )
+        connection.execute(arrive.on_conflict_do_update(index_elements=["name"], set_=news))
 
 
 @retried
@@ -42,7 +42,7 @@ def check_out(store: Store, names: list[str]) -> None:
 def report_model(store: Store, name: str, model: str | None, trouble: str | None = None) -> None:
     with store.write() as connection:
         connection.execute(
-            update(workers).filter_by(name=name).values(model=model, trouble=trouble)
+            update(workers).filter_by(name=name).values(model=model, model_trouble=trouble)
         )
 
 

@@ -49,7 +49,6 @@ class Counts(BaseModel):
 class RunSummary(BaseModel):
     id: int
     created_at: float
-    is_paused: bool
     first_source: str | None
 
 
@@ -78,7 +77,7 @@ def count_items(store: Store, run_id: int | None) -> Counts:
     )
 
 
-def latest_runs(store: Store, limit: int | None) -> list[RunSummary]:
+def latest_runs(store: Store, limit: int) -> list[RunSummary]:
     first = select(items.c.source).filter_by(run_id=runs.c.id, position=0).scalar_subquery()
     query = select(runs, first.label("first_source")).order_by(runs.c.id.desc()).limit(limit)
     return [RunSummary(**row._asdict()) for row in store.rows(query)]

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, func, insert, select
+from sqlalchemy import Connection, func, insert, select, update
 
 from db.columns import Now
 from db.store import Store, retried
-from db.tables import recipes, runs
+from db.tables import Intake, recipes, runs
 from gistmill.errors import SetupError
 from gistmill.options import Recipe
 
@@ -18,6 +18,7 @@ class Run:
     recipe: Recipe
     priority: int
     is_paused: bool = False
+    intake: Intake = Intake.UNDER_WAY
 
 
 @retried
@@ -30,18 +31,30 @@ def create_run(
         if priority is None:
             priority = (connection.scalar(select(func.min(runs.c.priority))) or 0) - 1
         new = insert(runs).values(recipe_id=recipe_id, priority=priority, created_at=Now())
+        new = new.values(intake=Intake.UNDER_WAY)
         return Run(connection.scalars(new.returning(runs.c.id)).one(), recipe_id, recipe, priority)
 
 
 def save_recipe(
     store: Store, connection: Connection, recipe: Recipe, extractor: bytes | None
 ) -> int:
-    row = {"key": recipe.key, "body": recipe.model_dump_json(), "code": recipe.code}
-    connection.execute(
-        store.upsert(recipes).on_conflict_do_nothing(), row | {"extractor": extractor}
+    save = store.upsert(recipes).values(
+        key=recipe.key, body=recipe.model_dump_json(), code=recipe.code, extractor=extractor
     )
-    recipe_id: int = connection.scalars(select(recipes.c.id).filter_by(key=recipe.key)).one()
+    # A purge drops the weights of a recipe that has no run left.
+    save = save.on_conflict_do_update(
+        index_elements=["key"], set_={"extractor": save.excluded.extractor}
+    )
+    recipe_id: int = connection.scalars(save.returning(recipes.c.id)).one()
     return recipe_id
+
+
+@retried
+def end_intake(store: Store, run_id: int, how: Intake) -> None:
+    """Waits for a batch that is being added; none is added afterwards."""
+    with store.write() as connection:
+        under_way = update(runs).filter_by(id=run_id, intake=Intake.UNDER_WAY)
+        connection.execute(under_way.values(intake=how))
 
 
 @retried
@@ -51,13 +64,13 @@ def load_run(store: Store, run_id: int) -> Run:
 
 
 def find_run(connection: Connection, run_id: int, *, lock: bool = False) -> Run:
-    """The lock keeps the run from being paused or purged until the transaction ends."""
+    """The lock keeps the run from being paused or stopped until the transaction ends."""
     query = select(runs, recipes.c.body).join(recipes).where(runs.c.id == run_id)
     row = connection.execute(query.with_for_update(read=True, of=runs) if lock else query).first()
     if row is None:
         raise SetupError(f"there is no run {run_id}; `gistmill status` lists the latest")
     recipe = Recipe.model_validate_json(row.body)
-    return Run(row.id, row.recipe_id, recipe, row.priority, row.is_paused)
+    return Run(row.id, row.recipe_id, recipe, row.priority, row.is_paused, Intake(row.intake))
 
 
 def load_recipe(store: Store, recipe_id: int) -> tuple[Recipe, bytes | None]:

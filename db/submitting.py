@@ -12,11 +12,11 @@ from sqlalchemy import Connection, Select, bindparam, exists, func, insert, sele
 from db.columns import Now
 from db.payloads import Output
 from db.queue import record_outcomes
-from db.runs import Run, find_run
+from db.runs import Run, end_intake, find_run
 from db.store import Store, retried
-from db.tables import IS_REUSABLE, Stage, State, items, jobs, originals, runs
+from db.tables import IS_REUSABLE, Intake, Stage, State, items, jobs, originals, runs
 from gistmill import limits
-from gistmill.errors import DocumentError
+from gistmill.errors import DocumentError, SetupError
 from gistmill.inputs import Entry
 from gistmill.readers import Content, reading
 
@@ -50,6 +50,7 @@ def accept(store: Store, run: Run, entries: Iterable[Entry]) -> Iterator[int]:
             batch, size = [], 0
     if batch:
         yield _add_items(store, run.id, accepted, batch)
+    end_intake(store, run.id, Intake.COMPLETE)
 
 
 def job_key(run: Run, material: Material) -> bytes:
@@ -152,6 +153,8 @@ def _add_items(store: Store, run_id: int, first: int, batch: list[_Item]) -> int
         run = find_run(connection, run_id, lock=True)
         if connection.scalar(select(items.c.job_id).filter_by(run_id=run_id, position=first)):
             return first + len(batch)  # the last try went through, and only its reply was lost
+        if run.intake is Intake.STOPPED:
+            raise SetupError(f"run {run_id} was cancelled or purged while it was being submitted")
         materials = {item.key: item.material for item in batch}
         found = find_or_create_jobs(store, connection, run, materials)
         rows: list[dict[str, Any]] = [

@@ -40,6 +40,14 @@ class State(StrEnum):
     CANCELLED = "cancelled"
 
 
+class Intake(StrEnum):
+    """Whether a run has all its items."""
+
+    UNDER_WAY = "under_way"  # or its producer died
+    COMPLETE = "complete"
+    STOPPED = "stopped"
+
+
 # Spelt out, since a planner uses a partial index only for a literal that matches its condition.
 IS_REUSABLE = text("job.state IN ('ready', 'leased', 'done')")
 IS_READY = text("job.state = 'ready' AND NOT job.is_paused")
@@ -65,6 +73,7 @@ runs = Table(
     Column("recipe_id", Id, ForeignKey("recipe.id"), nullable=False),
     Column("priority", Integer, nullable=False),
     Column("is_paused", Boolean, nullable=False, server_default=false()),
+    Column("intake", Text, nullable=False),
     Column("created_at", Seconds, nullable=False),
     sqlite_autoincrement=True,
 )
@@ -181,6 +190,7 @@ workers = Table(
     Column("device", Text, nullable=False),
     Column("code", Text, nullable=False),
     Column("model", Text),  # the revision that it holds, or is loading
-    Column("trouble", Text),
+    Column("model_trouble", Text),
+    Column("broker_trouble", Text),
     Column("seen_at", Seconds, nullable=False),  # also its sweeper's last round
 )

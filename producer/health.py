@@ -1,20 +1,37 @@
 """Why documents are not moving, in words."""
 
 from db import fleet, queue
+from db.queries import count_items
+from db.runs import load_run
 from db.store import Store
 from db.tables import Stage
 
 
+def next_in_line(store: Store, run_id: int | None) -> dict[Stage, list[queue.Due]]:
+    """For a run, the queues of its recipe: its own jobs may lie behind a million others."""
+    heads = {stage: queue.due_recipes(store, stage) for stage in Stage}
+    if run_id is None:
+        return heads
+    run = load_run(store, run_id)
+    is_waiting = not run.is_paused and count_items(store, run_id).queued > 0
+    return {
+        stage: [due for due in found if is_waiting and due.recipe_id == run.recipe_id]
+        for stage, found in heads.items()
+    }
+
+
 def troubles(store: Store, run_id: int | None) -> list[str]:
-    members = fleet.live_members(store)
-    found = [f"{member.name}: {member.trouble}" for member in members if member.trouble]
+    members, heads = fleet.live_members(store), next_in_line(store, run_id)
+    found = [f"{m.name}: {m.broker_trouble}" for m in members if m.broker_trouble]
+    if heads[Stage.MODEL]:
+        found += [f"{m.name}: {m.model_trouble}" for m in members if m.model_trouble]
     for stage in Stage:
         codes = {member.code for member in members if member.stage == stage}
-        unserved = [due for due in queue.due_recipes(store, stage, run_id) if due.code not in codes]
+        unserved = [due for due in heads[stage] if due.code not in codes]
         if unserved and codes:
             found.append(
                 f"Documents wait for a {stage} worker with code {unserved[0].code}; those alive "
-                f"have {', '.join(sorted(codes))}. Run `gistmill resume` with the workers' version."
+                f"have {', '.join(sorted(codes))}. Run `gistmill resume RUN` with their version."
             )
         elif unserved:
             found.append(f"No {stage} worker is alive. Start one: gistmill worker --stage {stage}")

@@ -10,7 +10,7 @@ from db.tables import Stage
 from gistmill.extractors import WEIGHTS_FILE, load_extractor
 from gistmill.inputs import Entry
 from gistmill.options import Options, Recipe
-from producer.terminal import ProgressBar, say
+from producer.terminal import ProgressBar, plural, say
 from workers.settings import Settings
 
 
@@ -39,9 +39,13 @@ def submit(store: Store, options: Options, entries: Iterable[Entry], priority: i
         load_extractor(recipe.options.extractor)  # a damaged one is an error now, not in each job
         weights = Path(recipe.options.extractor, WEIGHTS_FILE).read_bytes()
     run = create_run(store, recipe, None if priority is None else -priority, weights)
-    doorbell = Doorbell()
-    with ProgressBar("Finding documents") as bar:
-        for size in accept(store, run, entries):
-            doorbell.ring(Stage.CHUNK)
-            bar.update(size)
+    doorbell, size = Doorbell(), 0
+    try:
+        with ProgressBar("Finding documents") as bar:
+            for size in accept(store, run, entries):
+                doorbell.ring(Stage.CHUNK)
+                bar.update(size)
+    except BaseException:
+        say(f"Run {run.id} is incomplete, with {plural(size, 'document')} accepted.")
+        raise
     return run

@@ -4,7 +4,6 @@ import hashlib
 import os
 import secrets
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from db import queue
 from db.runs import load_recipe
@@ -17,12 +16,6 @@ from gistmill.places import cache_folder
 from workers.settings import Settings
 
 
-class LocalRecipe(NamedTuple):
-    recipe: Recipe
-    extractor: str
-    """A name, or the folder on this machine that holds its weights."""
-
-
 @dataclass(frozen=True)
 class Assignment:
     store: Store
@@ -32,7 +25,8 @@ class Assignment:
     worker: queue.Worker
     run_id: int | None
     """Set for a command that works on its own run and then ends."""
-    _recipes: dict[int, LocalRecipe] = field(default_factory=dict)
+    _recipes: dict[int, Recipe] = field(default_factory=dict)
+    _extractors: dict[int, str] = field(default_factory=dict)
 
     @classmethod
     def new(
@@ -54,12 +48,19 @@ class Assignment:
             self.store, self.worker, stage, recipe_id, limit, run_id=self.run_id, is_idle=is_idle
         )
 
-    def recipe(self, recipe_id: int) -> LocalRecipe:
+    def recipe(self, recipe_id: int) -> Recipe:
         if recipe_id not in self._recipes:
-            recipe, weights = load_recipe(self.store, recipe_id)
-            extractor = _unpacked(weights) if weights else recipe.options.extractor
-            self._recipes[recipe_id] = LocalRecipe(recipe, extractor)
+            self._recipes[recipe_id] = load_recipe(self.store, recipe_id)[0]
         return self._recipes[recipe_id]
+
+    def extractor(self, recipe_id: int) -> str:
+        """Its name, or a folder on this machine that holds its weights."""
+        if recipe_id not in self._extractors:
+            recipe, weights = load_recipe(self.store, recipe_id)
+            self._extractors[recipe_id] = (
+                _unpacked(weights) if weights else recipe.options.extractor
+            )
+        return self._extractors[recipe_id]
 
 
 def _unpacked(weights: bytes) -> str:

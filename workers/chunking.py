@@ -7,7 +7,7 @@ from db.payloads import Original, Output
 from db.queue import Lease
 from db.tables import Stage
 from gistmill.errors import DocumentError, SetupError
-from workers.assignment import Assignment, LocalRecipe
+from workers.assignment import Assignment
 from workers.isolation import Isolation
 from workers.stages import chunk_stage, time_allowed
 
@@ -26,18 +26,18 @@ class ChunkLoop:
         """A bounded piece of work. Returns the jobs that it finished, or None if idle."""
         assignment, store = self._assignment, self._assignment.store
         for due in assignment.due(Stage.CHUNK):
-            local = assignment.recipe(due.recipe_id)
-            if local.recipe.checkpoint and queue.has_backlog(store, due, MAX_PLANS_AHEAD):
+            needs_model = assignment.recipe(due.recipe_id).checkpoint is not None
+            if needs_model and queue.has_backlog(store, due, MAX_PLANS_AHEAD):
                 continue
             if leases := assignment.claim(Stage.CHUNK, due.recipe_id, self._claim_size)[0]:
-                return self._work(leases, local)
+                return self._work(leases, due.recipe_id)
         return None
 
-    def _work(self, leases: list[Lease], local: LocalRecipe) -> list[int]:
+    def _work(self, leases: list[Lease], recipe_id: int) -> list[int]:
         store, started = self._assignment.store, time.monotonic()
         outputs: dict[Lease, Output] = {}
         for lease, original in queue.load_originals(store, leases):
-            outputs[lease] = self._compute(original, local)
+            outputs[lease] = self._compute(original, recipe_id)
             # Small documents share a commit. A slow one must not keep the rest from other cores.
             if time.monotonic() - started > 2 * _TURN_SECONDS:
                 break
@@ -47,13 +47,13 @@ class ChunkLoop:
         queue.release(store, set(leases) - outputs.keys(), is_blameless=True)
         return finished
 
-    def _compute(self, original: Original, local: LocalRecipe) -> Output:
+    def _compute(self, original: Original, recipe_id: int) -> Output:
         seconds = self._assignment.settings.read_seconds or time_allowed(original.content)
+        options = self._assignment.recipe(recipe_id).options
         try:
-            return self._isolation.call(
-                chunk_stage, original, local.recipe.options, local.extractor, seconds=seconds
-            )
+            extractor = self._assignment.extractor(recipe_id)
+            return self._isolation.call(chunk_stage, original, options, extractor, seconds=seconds)
         except DocumentError as error:
             return Output.of_error(error)
-        except SetupError as error:
+        except (SetupError, OSError) as error:
             return Output.of_error(DocumentError("recipe_unusable", str(error)))

@@ -81,7 +81,7 @@ class ModelLoop:
         wanted = [
             (due, checkpoint)
             for due in assignment.due(Stage.MODEL)
-            if (checkpoint := assignment.recipe(due.recipe_id).recipe.checkpoint)
+            if (checkpoint := assignment.recipe(due.recipe_id).checkpoint)
             and self._next_load.get(checkpoint, 0) <= time.monotonic()
         ]
         return sorted(wanted, key=lambda pair: (pair[0].priority, pair[1] != self._checkpoint))
@@ -140,7 +140,7 @@ class ModelLoop:
         for lease, plan in plans.items():
             self._in_hand[lease] = plan.result.metrics.seconds if plan.result.metrics else 0
         for lease, plan in plans.items():
-            writer.add(lease, plan, assignment.recipe(recipe_id).recipe.options)
+            writer.add(lease, plan, assignment.recipe(recipe_id).options)
         return bool(plans)
 
     def _recover(self, error: Exception) -> list[int]:

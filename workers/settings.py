@@ -1,8 +1,10 @@
 """What the GISTMILL_* environment variables set."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
+from urllib.parse import urlsplit
 
 from pydantic import BaseModel, Field, ValidationError, field_validator, model_validator
 
@@ -63,6 +65,16 @@ class Settings(BaseModel, frozen=True):
         if not url.startswith(("redis://", "rediss://")):
             raise ValueError("it must start with redis:// or rediss://")
         return url
+
+    @field_validator("database_url", "broker_url")
+    @classmethod
+    def _be_encoded(cls, url: str) -> str:
+        """Or a part of the password is taken for the host, and shown in errors."""
+        with suppress(ValueError):
+            parts = urlsplit(url)
+            if parts.port != 0 and url.count("@") == parts.netloc.count("@") <= 1:
+                return url
+        raise ValueError("it is not a valid URL; percent-encode any / @ ? # [ ] in the password")
 
     @model_validator(mode="after")
     def _share_a_database(self) -> Self:

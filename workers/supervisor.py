@@ -112,7 +112,7 @@ def _sweep(
     while not stopping.is_set():
         known = waker.trouble
         try:
-            waker.wake(sweeper.sweep())
+            waker.wake(sweeper.sweep(known))
         except DBAPIError as error:
             logger.error("Cannot use the database: %s", describe(error))
         if waker.trouble and not known:

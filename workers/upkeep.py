@@ -53,14 +53,14 @@ class Sweeper:
         self._retention_due = 0.0
         self._said: set[str] = set()
 
-    def sweep(self) -> list[Stage]:
+    def sweep(self, broker_trouble: str | None = None) -> list[Stage]:
         """Returns the stages that have work for this version of the code."""
         store = self._store
         if not store.is_current():
             self._say_once("A newer gistmill has upgraded the database, so this one takes no jobs")
             return []
         for member in self._members:
-            fleet.check_in(store, member)
+            fleet.check_in(store, member, broker_trouble)
         if lost := queue.sweep(store):
             logger.warning("Took back %d jobs whose worker stopped answering", lost)
         self._apply_retention()

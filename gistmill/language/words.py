@@ -16,7 +16,7 @@ _WORD = regex.compile(
     rf"[{_UNSPACED}]{{1,2}}|[[\p{{L}}\p{{N}}][\p{{M}}]--[{_UNSPACED}]]+", regex.V1
 )
 _ASCII_WORD = re.compile(r"[A-Za-z0-9]+")
-_CONTROL = regex.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufeff\ufffe\uffff]")
+_CONTROL = regex.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufeff\ufffe\uffff]")
 _SURROGATE = regex.compile(r"[\ud800-\udfff]")
 _MARK = regex.compile(r"[\p{Mn}\u0640]")
 _ARABIC_LETTER = regex.compile(r"[\p{Arabic}&&\p{L}]", regex.V1)
@@ -27,7 +27,7 @@ _ARABIC_SPELLING = str.maketrans("ى٠١٢٣٤٥٦٧٨٩", "ي0123456789")
 
 def clean(text: str) -> str:
     """Replace what a database or a terminal cannot take, one for one, so that offsets hold."""
-    return _SURROGATE.sub("\ufffd", _CONTROL.sub(" ", text))
+    return _SURROGATE.sub("\ufffd", _CONTROL.sub(lambda found: " " * len(found[0]), text))
 
 
 def one_line(text: str) -> str:

@@ -37,7 +37,7 @@ _EXTENSIONS = re.compile(
 
 
 def read_markdown(data: bytes) -> Outline:
-    fields, text = _split_front_matter(decode(data))
+    fields, text = _split_front_matter(decode(data).replace("\u00a0", " "))  # as pasted text has
     markup = _render(text)
     if abstract := fields.get("abstract"):
         markup = f'<div class="abstract">{_render(abstract)}</div>{markup}'

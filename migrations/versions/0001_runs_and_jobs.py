@@ -27,6 +27,7 @@ def upgrade() -> None:
         sa.Column("recipe_id", _ID, sa.ForeignKey("recipe.id"), nullable=False),
         sa.Column("priority", sa.Integer, nullable=False),
         _flag("is_paused"),
+        sa.Column("intake", sa.Text, nullable=False),
         sa.Column("created_at", sa.Double, nullable=False),
     )
     _numbered_table(
@@ -108,7 +109,8 @@ def upgrade() -> None:
         sa.Column("device", sa.Text, nullable=False),
         sa.Column("code", sa.Text, nullable=False),
         sa.Column("model", sa.Text),
-        sa.Column("trouble", sa.Text),
+        sa.Column("model_trouble", sa.Text),
+        sa.Column("broker_trouble", sa.Text),
         sa.Column("seen_at", sa.Double, nullable=False),
     )
     is_sqlite = op.get_bind().dialect.name == "sqlite"

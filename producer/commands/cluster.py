@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from gistmill.errors import SetupError
 from producer.services import running_services, saved_password
 from producer.terminal import say
 
+_GRACE_SECONDS = {"flower": 3, "worker": 60}
 _GISTMILL = [sys.executable, "-P", "-c", "from producer.cli import main; main()"]
 
 
@@ -37,9 +39,22 @@ def cluster(folder: Path, flower_port: int) -> None:
         file.write_text("".join(f"export {name}={value}\n" for name, value in settings.items()))
         say(f"To use this cluster from another shell: source {file}")
 
+        parts = {"Postgres": postgres.process, "Redis": redis.process}
         for command in (["flower", f"--port={flower_port}"], ["worker"]):
-            process = subprocess.Popen([*_GISTMILL, *command], env=os.environ | settings)
-            exits.callback(process.wait)
-            exits.callback(process.terminate)
-        if process.wait():
-            raise SetupError("the worker stopped")
+            parts[command[0]] = process = subprocess.Popen(
+                [*_GISTMILL, *command], env=os.environ | settings
+            )
+            exits.callback(_stop, process, _GRACE_SECONDS[command[0]])
+        while not (
+            dead := [name for name, part in parts.items() if part and part.poll() is not None]
+        ):
+            time.sleep(1)
+        raise SetupError(f"{dead[0]} has stopped, so the cluster stops too")
+
+
+def _stop(process: "subprocess.Popen[bytes]", seconds: float) -> None:
+    process.terminate()
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(seconds)
+    process.kill()
+    process.wait()

@@ -3,7 +3,7 @@
 import re
 
 from db import control
-from db.queries import count_items, latest_runs
+from db.queries import count_items
 from db.runs import load_run
 from db.store import Store
 from db.tables import Stage, State
@@ -22,7 +22,7 @@ def retry(run_id: int | None) -> int:
     with open_store() as store:
         states = [State.FAILED, State.CANCELLED] if run_id else [State.FAILED]
         queued = []
-        for each in _runs(store, run_id, "failed"):
+        for each in _runs(store, run_id, State.FAILED):
             count = control.requeue(store, each, states)
             say(f"Run {each}: queued {plural(count, 'document')} again.")
             if failed := count_items(store, each).failed:
@@ -41,14 +41,14 @@ def cancel(run_id: int) -> None:
 
 def pause(run_id: int | None) -> None:
     with open_store() as store:
-        for each in _runs(store, run_id, "unfinished"):
+        for each in _runs(store, run_id, State.OPEN):
             left = control.set_paused(store, each, True)
             say(f"Run {each}: paused with {plural(left, 'document')} left.")
 
 
 def resume(run_id: int | None) -> int:
     with open_store() as store:
-        chosen = _runs(store, run_id, "unfinished")
+        chosen = _runs(store, run_id, State.OPEN)
         for each in chosen:
             left = control.set_paused(store, each, False)
             control.requeue(store, each, states=())
@@ -67,11 +67,8 @@ def purge(run_id: int | None, older_than: str | None) -> None:
         say(f"Purged {plural(len(chosen), 'run')} with {plural(count, 'document')}.")
 
 
-def _runs(store: Store, run_id: int | None, having: str) -> list[int]:
-    if run_id:
-        return [load_run(store, run_id).id]
-    all_runs = (run.id for run in reversed(latest_runs(store, None)))
-    chosen = [run for run in all_runs if getattr(count_items(store, run), having)]
+def _runs(store: Store, run_id: int | None, having: State) -> list[int]:
+    chosen = [load_run(store, run_id).id] if run_id else control.runs_having(store, having)
     if not chosen:
         say(f"No run has {having} documents.")
     return chosen

@@ -79,6 +79,8 @@ def _own_worker(stage: str) -> str:
     with open_store() as store:
         for member in fleet.live_members(store):
             if member.stage == stage and member.name.endswith(f"@{socket.gethostname()}"):
+                if member.broker_trouble:
+                    raise SetupError(member.broker_trouble)
                 return member.name
     raise SetupError(f"no {stage} worker on this host has been heard from lately")
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from db import queries
 from db.runs import load_run
+from db.tables import Intake
 from producer.storage import open_store
 from producer.streams import Output
 from producer.terminal import plural, say
@@ -12,8 +13,8 @@ from producer.terminal import plural, say
 def export(run_id: int | None, output: Path | None, format: str | None) -> int:
     """Returns how many documents had failed."""
     with open_store() as store:
-        if run_id:
-            load_run(store, run_id)
+        if run_id and load_run(store, run_id).intake is not Intake.COMPLETE:
+            say(f"Run {run_id} was not fully submitted, so some inputs are missing from it.")
         counts = queries.count_items(store, run_id)
         with Output(output, format) as out:
             out.write(queries.finished_results(store, run_id))

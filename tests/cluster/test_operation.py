@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import httpx
+import pytest
 import yaml
 from sqlalchemy import text
 
@@ -147,3 +148,26 @@ def test_a_backup_taken_during_a_run_restores_and_finishes(cluster, tmp_path):
     subprocess.run([find_program("pg_restore"), *restore], check=True)
     cluster.start()
     assert cluster.settle().total == cluster.counts().done == 16
+
+
+def test_a_worker_that_cannot_reach_redis_is_not_called_healthy(cluster):
+    cluster.start(
+        "--stage=chunk", GISTMILL_BROKER_URL=cluster.servers.redis.url().replace("@", "x@")
+    )
+    until(lambda: "Redis does not answer" in cluster.cli("status").stdout)
+    assert cluster.cli("doctor", "--own-worker=chunk").returncode == 2
+
+
+def test_an_extractor_that_cannot_be_unpacked_holds_up_no_other_run(cluster, tmp_path):
+    runs = cluster.submit(2, f"--extractor={SHIPPED}"), cluster.submit(2, "--mode=extractive")
+    cluster.start("--stage=chunk", GISTMILL_CACHE=tmp_path / "db.py" / "cache")
+    assert cluster.settle().failures == {"recipe_unusable": 2}
+    assert cluster.counts(runs[1]).done == 2
+
+
+@pytest.mark.parametrize("password", ["SEC/RET", "SEC@RET", "12/SECRET", "[SECRET"])
+def test_a_password_that_breaks_its_url_is_not_shown(cli, password):
+    url = f"postgresql://gistmill:{password}@127.0.0.1:1/gistmill"
+    refused = cli("status", env=os.environ | {"GISTMILL_DATABASE_URL": url})
+    assert "percent-encode" in refused.stderr
+    assert "SEC" not in refused.stderr

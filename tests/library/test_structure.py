@@ -169,3 +169,9 @@ def test_short_lines_that_make_up_the_text_are_a_list():
 def test_a_table_of_contents_ends_where_sentences_begin():
     body = "The plant will close in May, and 400 people will lose their jobs."
     assert prose(read(f"Contents\n\n- Plant\n- Jobs\n\n{body}")) == [body]
+
+
+def test_pasted_spaces_and_colour_codes_change_nothing():
+    pasted = STUDY.read_text().replace(" ", "\u00a0").encode()
+    assert prose(Content("markdown", pasted).read()) == prose(gistmill.read(STUDY))
+    assert prose(read("\x1b[32mThe dam held.\x1b[0m")) == ["The dam held."]

@@ -6,11 +6,12 @@ from dataclasses import replace
 import pytest
 from sqlalchemy import select, update
 
-from db import control, queue, tables
+from db import control, queue, submitting, tables
 from db.fleet import Member
 from db.payloads import Output
 from db.queries import count_items, finished_results, search
-from db.runs import load_run
+from db.runs import create_run, load_run
+from db.submitting import accept
 from db.tables import State
 from gistmill import DocumentError, SetupError
 from gistmill.inputs import Entry
@@ -70,6 +71,7 @@ def test_retry_starts_again_from_what_is_stored(store, submit, stub):
     stub()
     assert control.requeue(store, run.id, [State.FAILED]) == 1
     assert [result.status for result in work(store, run)] == ["done", "done", "failed"]
+    assert count_items(store, submit([NEWS]).id).done == 1
     assert rows(store, tables.jobs) == 3
 
 
@@ -93,15 +95,18 @@ def test_purge_leaves_no_text_behind(store, submit, tmp_path):
 
 def test_retention_takes_only_old_finished_runs(store, submit):
     old, waiting, new = submit([]), submit(TEXTS), submit([])
+    slow = submit(["The bus came."], words=9)
+    finish(store, claim(store, slow))
     with store.write() as connection:
         connection.execute(
             update(tables.runs).where(tables.runs.c.id != new.id).values(created_at=0)
         )
     Sweeper(store, Settings(retention_days=1), []).sweep()
-    until(lambda: rows(store, tables.runs) == 2)
+    until(lambda: rows(store, tables.runs) == 3)
     with pytest.raises(SetupError):
         load_run(store, old.id)
     assert count_items(store, waiting.id).queued == 3
+    assert states(store, slow) == ["done"]
 
 
 @pytest.mark.parametrize(
@@ -165,3 +170,24 @@ def test_counts_and_jobs_stay_consistent_under_any_mix_of_commands(store, submit
     while leases := claim(store, run):
         finish(store, leases)
     assert count_items(store, None).unfinished == 0
+
+
+@pytest.mark.parametrize("end", [control.cancel, control.purge])
+def test_ending_a_run_stops_its_submission(store, submit, monkeypatch, end):
+    monkeypatch.setattr(submitting, "_BATCH_ITEMS", 1)
+    run = create_run(store, submit([]).recipe, 0)
+    intake = accept(store, run, [Entry(t, t, Content("text", t.encode())) for t in TEXTS])
+    next(intake)
+    end(store, run.id)
+    with pytest.raises(SetupError, match=f"run {run.id}"):
+        next(intake)
+    assert count_items(store, None).unfinished == 0
+
+
+def test_a_users_extractor_is_kept_only_while_a_run_has_it(store, submit):
+    recipe = submit([], words=9).recipe
+    control.purge(store, 1)
+    first, second = (create_run(store, recipe, 0, b"weights") for _ in range(2))
+    for run, kept in ((first, b"weights"), (second, None)):
+        control.purge(store, run.id)
+        assert [row.extractor for row in store.rows(select(tables.recipes))] == [kept]
