@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
+from threadpoolctl import ThreadpoolController
+
 from gistmill.document import Document
 from gistmill.errors import DocumentError
 from gistmill.extractors import load_extractor
@@ -21,6 +23,7 @@ from gistmill.writing import Writer
 
 Input = str | Document | DocumentError | os.PathLike[str]
 
+_BLAS = ThreadpoolController().select(internal_api="openblas")
 _MAX_AHEAD = 256  # results that may wait behind an unfinished one
 
 
@@ -84,7 +87,9 @@ class Summarizer:
                 document = read(source, language=language)
         except DocumentError as error:
             return Plan(result=Result.failed(error), scaffold=None)
-        return self._planner.plan(document, started)
+        # numpy's helper threads gain nothing on matrices this small, and then spin against torch's.
+        with _BLAS.limit(limits=1):
+            return self._planner.plan(document, started)
 
 
 def summarize(document: Input, **options: Any) -> Result:
