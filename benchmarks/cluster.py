@@ -157,7 +157,7 @@ class Benchmark:
             )
 
     def cost(self) -> None:
-        """Both stages' traffic, with a model that takes no time and the worker's claim size."""
+        """Both stages' traffic, with an instant model that claims four documents at once."""
         count, worker = 5000, queue.Worker("benchmark", 60)
         records, before = self._stories(count), self._postgres_seconds()
         with _running(GISTMILL, "worker", "--stage=chunk"):

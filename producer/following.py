@@ -14,7 +14,8 @@ from producer.terminal import ProgressBar, plural, say
 from workers.isolation import Isolation
 from workers.settings import Settings
 
-_POLL_SECONDS = 0.1
+_POLL_SECONDS = 0.1  # at first; it grows with the wait, since polling takes cores from workers
+_MAX_POLL_SECONDS = 0.5
 _CHECK_SECONDS = 2
 
 
@@ -72,7 +73,10 @@ def _waiting(
             said.update(found)
 
     if settings.broker_url:
-        yield lambda: explain(after=_POLL_SECONDS)
+        began = time.monotonic()
+        yield lambda: explain(
+            min(_POLL_SECONDS + (time.monotonic() - began) / 20, _MAX_POLL_SECONDS)
+        )
         return
     from workers.embedded import EmbeddedRunner
 

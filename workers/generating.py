@@ -22,7 +22,9 @@ from workers.assignment import Assignment
 
 LOAD_ATTEMPTS = 3
 _LOAD_PAUSE_SECONDS = 5
-_CLAIM = 4
+# The model stands still while the database answers, so both claims and commits come in lots.
+_CLAIM = 12
+_COMMIT_SECONDS = 2.0
 _MAX_IN_HAND = 1024
 _DOCUMENTS_TO_GROW = 20  # after running out of memory, the batch regains one place for this many
 
@@ -39,6 +41,8 @@ class ModelLoop:
         self._checkpoint: Checkpoint | None = None
         self._writer: Writer[Lease] | None = None
         self._in_hand: dict[Lease, float] = {}  # with the seconds that the chunk stage took
+        self._unsaved: dict[Lease, Output] = {}
+        self._saved_at = 0.0
         self._has_suspect = False
         self.is_loading = False
         self._capacity = float(_MAX_IN_HAND)
@@ -62,18 +66,23 @@ class ModelLoop:
             raise
         except Exception as error:
             return self._recover(error)
-        outputs = {}
         for lease, result in results:
             seconds = (result.metrics.seconds if result.metrics else 0) - self._in_hand.pop(lease)
-            outputs[lease] = replace(Output.of_result(result), seconds=seconds)
-        self._capacity = min(self._capacity + len(outputs) / _DOCUMENTS_TO_GROW, _MAX_IN_HAND)
-        return queue.commit(self._assignment.store, outputs)
+            self._unsaved[lease] = replace(Output.of_result(result), seconds=seconds)
+        self._capacity = min(self._capacity + len(results) / _DOCUMENTS_TO_GROW, _MAX_IN_HAND)
+        is_due = time.monotonic() - self._saved_at > _COMMIT_SECONDS
+        return self._save() if self._unsaved and (is_due or not self._in_hand) else []
 
     def forget(self) -> None:
         """Drop the batch in hand."""
         if self._writer is not None:
             self._writer.clear()
         self._in_hand.clear()
+        self._unsaved.clear()
+
+    def _save(self) -> list[int]:
+        outputs, self._unsaved, self._saved_at = self._unsaved, {}, time.monotonic()
+        return queue.commit(self._assignment.store, outputs)
 
     def _wanted(self) -> list[tuple[Due, Checkpoint]]:
         """The most urgent first and, among equals, those for the model that is loaded."""
@@ -147,6 +156,7 @@ class ModelLoop:
         store, leases = self._assignment.store, list(self._in_hand)
         if not leases:  # no document is to blame
             raise error
+        finished = self._save()
         self.forget()
         logger.warning("A batch of %d raised %s", len(leases), type(error).__name__)
         if self._has_suspect:
@@ -156,7 +166,7 @@ class ModelLoop:
         if is_too_many:
             self._capacity = len(leases) // 2
         queue.release(store, leases, is_blameless=is_too_many)
-        return []
+        return finished
 
     @contextmanager
     def _watchdog(self) -> Iterator[None]:
