@@ -1,0 +1,44 @@
+"""The command line: names and exit codes. Each command imports its work only when it is run."""
+
+import os
+import sys
+import threading
+from contextlib import suppress
+
+import typer
+
+from gistmill.errors import GistmillError, OutputClosed
+from producer.cli import documents, evaluation, feeds, runs, services, serving, training
+from producer.cli.exits import EXIT_OUTPUT_CLOSED, EXIT_USAGE
+
+app = typer.Typer(
+    help="Short summaries of long documents, in which every sentence cites its source.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for commands in (documents, runs, feeds, serving, services, evaluation, training):
+    app.add_typer(commands.app)
+
+
+def main() -> None:
+    code: int | str | None = 0
+    try:
+        app()
+    except SystemExit as ending:
+        code = ending.code
+    except OutputClosed:
+        code = EXIT_OUTPUT_CLOSED
+    except (GistmillError, OSError) as error:
+        from producer.terminal import say
+
+        say(f"Error: {error}")
+        code = EXIT_USAGE
+    if isinstance(code, int) and threading.active_count() > 1:
+        # Python's orderly exit aborts if a thread is inside torch, and all is committed by now.
+        with suppress(OSError, AttributeError):
+            sys.stdout.flush()
+        os._exit(code)
+    sys.exit(code)

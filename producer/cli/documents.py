@@ -1,0 +1,68 @@
+"""Commands that take documents."""
+
+import os
+from contextlib import nullcontext
+from typing import Annotated
+
+from typer import Context, Option, Typer
+
+from producer.cli import arguments as the
+from producer.cli.exits import finish
+from producer.cli.groups import columns_of, options_of, with_columns, with_options
+
+app = Typer()
+
+
+@app.command()
+@with_options
+@with_columns
+def summarize(
+    context: Context,
+    inputs: the.Inputs,
+    output: the.OutputFile = None,
+    format: the.Format = None,
+    priority: the.Priority = None,
+) -> None:
+    """Summarize documents. Run it again to carry on after an interruption."""
+    from workers.isolation import Isolation
+
+    with nullcontext() if os.environ.get("GISTMILL_BROKER_URL") else Isolation() as isolation:
+        from producer.commands.summarize import summarize
+
+        columns, options = columns_of(context), options_of(context)
+        finish(summarize(inputs, columns, options, priority, output, format, isolation))
+
+
+@app.command()
+@with_options
+@with_columns
+def submit(
+    context: Context,
+    inputs: the.Inputs,
+    priority: the.Priority = None,
+) -> None:
+    """Queue documents for the workers, and print the run's number."""
+    from producer.commands.summarize import submit
+
+    submit(inputs, columns_of(context), options_of(context), priority or 0)
+
+
+@app.command()
+@with_columns
+def inspect(
+    context: Context,
+    inputs: the.Inputs,
+    output: the.OutputFile = None,
+    format: Annotated[
+        the.TreeFormat | None,
+        Option(case_sensitive=False, help="Default: a tree on a terminal, else jsonl."),
+    ] = None,
+    language: the.Language = None,
+) -> None:
+    """Show the sections, sentences and chunks of documents."""
+    from producer.commands.inspect import inspect
+
+    as_tree = format == "tree" if format else output is None and os.isatty(1)
+    finish(
+        inspect(inputs, columns_of(context), options_of(context).language, output, as_tree=as_tree)
+    )

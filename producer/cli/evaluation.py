@@ -1,0 +1,5 @@
+"""Commands that prepare corpora and score summaries."""
+
+from typer import Typer
+
+app = Typer()

@@ -1,0 +1,5 @@
+"""Commands for feeds, schedules and digests."""
+
+from typer import Typer
+
+app = Typer()

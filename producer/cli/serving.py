@@ -1,0 +1,5 @@
+"""The command that serves the dashboard and the API."""
+
+from typer import Typer
+
+app = Typer()
