@@ -18,7 +18,7 @@ from sqlalchemy import (
 
 from db.columns import Id, Seconds
 
-REVISION = "0001"
+REVISION = "0004"
 
 
 class Stage(StrEnum):

@@ -1,0 +1,8 @@
+"""Feeds, their entries, schedules and digests."""
+
+revision = "0002"
+down_revision = "0001"
+
+
+def upgrade() -> None:
+    pass

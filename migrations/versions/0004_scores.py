@@ -1,0 +1,8 @@
+"""References, and the scores of results against them."""
+
+revision = "0004"
+down_revision = "0003"
+
+
+def upgrade() -> None:
+    pass
