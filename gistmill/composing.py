@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from gistmill.checkers import Checker
+from gistmill.checkers import Checker, Claim
 from gistmill.citing import cite
 from gistmill.document import Note
 from gistmill.language.tidying import looks_back
@@ -33,7 +33,7 @@ class _Candidate:
 
 def compose(
     scaffold: Scaffold, written: list[list[str]], checker: Checker | None
-) -> tuple[list[Sentence], list[Note]]:
+) -> tuple[list[Sentence], list[Note], int]:
     """`written` holds the generated sentences of each part."""
     candidates = [
         candidate
@@ -49,7 +49,11 @@ def compose(
             "which failed the check."
         )
         notes.append(Note("sentence_replaced", message))
-    return [candidate.sentence for candidate in kept], notes
+    return (
+        [candidate.sentence for candidate in kept],
+        notes,
+        sum(c.is_replacement for c in candidates),
+    )
 
 
 def _checked(
@@ -61,7 +65,7 @@ def _checked(
         if not cited:
             continue
         passages = [scaffold.passages[index] for index in sorted(cited)]
-        verdict = checker(text, [passage.text for passage in passages]) if checker else None
+        verdict = checker([Claim(text, [p.text for p in passages])])[0] if checker else None
         if verdict and (not verdict.is_supported or _is_fragment(text, passages)):
             place = cited[0]
             yield _Candidate(scaffold.passages[place], [place], place, is_replacement=True)

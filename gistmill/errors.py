@@ -27,14 +27,14 @@ class SetupError(GistmillError):
 
 
 class ModelError(SetupError):
-    """The generator cannot be loaded."""
+    """A model cannot be loaded."""
 
-    def __init__(self, model: str, cause: object) -> None:
+    def __init__(self, model: str, cause: object, *, is_checker: bool = False) -> None:
         reason = str(cause).strip().partition("\n")[0].rstrip(".")
-        super().__init__(
-            f"cannot load the model {model}: {reason}. "
-            "To summarize without a model, use --mode extractive."
-        )
+        remedy = "summarize without a model, use --mode extractive"
+        if is_checker:
+            remedy = "check the wording alone, use --checker lexical"
+        super().__init__(f"cannot load the model {model}: {reason}. To {remedy}.")
 
 
 class OutputClosed(GistmillError):

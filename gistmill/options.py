@@ -7,7 +7,8 @@ from typing import Any, Self
 
 from pydantic import BaseModel, Field, ValidationError, field_validator, model_validator
 
-from gistmill.checkers import CHECKERS, NO_CHECKER
+from gistmill.checkers import CASCADE, CHECKERS, NO_CHECKER
+from gistmill.checkers.entailment import pin_entailment
 from gistmill.errors import SetupError
 from gistmill.extractors import EXTRACTORS, WEIGHTS_FILE
 from gistmill.fingerprints import code_version, fingerprint
@@ -29,7 +30,8 @@ class Options(BaseModel, frozen=True, extra="forbid"):
     mode: Mode = Mode.ABSTRACTIVE
     extractor: str = "learned"
     model: str = DEFAULT_MODEL
-    checker: str = "lexical"
+    checker: str = CASCADE
+    entailment: str | None = None
     language: str | None = None
 
     @classmethod
@@ -53,7 +55,7 @@ class Options(BaseModel, frozen=True, extra="forbid"):
             return Budget(max(1, round(self.ratio * document_words)), may_stretch=True)
         return Budget(default_words(document_words), may_stretch=True, is_guide=True)
 
-    @field_validator("extractor", "model", mode="before")
+    @field_validator("extractor", "model", "entailment", mode="before")
     @classmethod
     def _accept_paths(cls, value: object) -> object:
         return str(value.absolute()) if isinstance(value, Path) else value
@@ -85,6 +87,8 @@ class Recipe(BaseModel, frozen=True):
 
     options: Options
     checkpoint: Checkpoint | None
+    entailment: Checkpoint | None = None
+    """Only one that the user named. The others follow from `code`."""
     extractor_hash: str | None
     code: str
 
@@ -100,9 +104,11 @@ class Recipe(BaseModel, frozen=True):
                 )
             extractor_hash = fingerprint(folder, [WEIGHTS_FILE])
             options = options.model_copy(update={"extractor": str(folder)})
+        writes = options.mode is Mode.ABSTRACTIVE
         return cls(
             options=options,
-            checkpoint=Checkpoint.pin(options.model) if options.mode is Mode.ABSTRACTIVE else None,
+            checkpoint=Checkpoint.pin(options.model) if writes else None,
+            entailment=pin_entailment(options.entailment) if writes else None,
             extractor_hash=extractor_hash,
             code=code_version(),
         )

@@ -112,6 +112,7 @@ def _scaffold(prose: Prose, ranking: Ranking, budget: Budget, extract: list[Sent
         ]
         for part in range(count)
     ]
+    beside = {index + step for index in chosen for step in (-1, 1)}
     rank = np.empty(len(prose), np.int64)
     rank[ranking.order] = np.arange(len(ranking.order))
     return Scaffold(
@@ -120,4 +121,5 @@ def _scaffold(prose: Prose, ranking: Ranking, budget: Budget, extract: list[Sent
         parts=[part for part in parts if part],
         part_words=-(-words // count),
         budget=budget,
+        neighbours=quote(prose, sorted(beside.difference(chosen, (-1, len(prose))))),
     )

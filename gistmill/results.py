@@ -24,7 +24,7 @@ class Sentence(BaseModel):
     text: str
     origin: Literal["generated", "extracted"]
     support: float | None
-    """From 0 to 1: how much of the wording the citations hold. None where nothing checked it."""
+    """From 0 to 1: how well the citations back it; 0.5 passes. None where nothing checked it."""
     citations: list[Citation]
 
 
@@ -42,6 +42,10 @@ class Metrics(BaseModel):
     """This document's share of the working time."""
     tokens_in: int = 0
     tokens_out: int = 0
+    sentences_written: int = 0
+    """By the generator, before any were checked or left out."""
+    sentences_replaced: int = 0
+    """Of those, how many failed the check."""
 
 
 class Failure(BaseModel):

@@ -17,6 +17,8 @@ class Scaffold(BaseModel):
     part_words: int
     """About how much to write for each part."""
     budget: Budget
+    neighbours: list[Sentence] = []
+    """The sentences beside the passages, which only the check reads."""
 
     def text_of(self, part: list[int]) -> str:
         return " ".join(self.passages[index].text for index in part)

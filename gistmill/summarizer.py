@@ -56,7 +56,7 @@ class Summarizer:
                 finished[index] = plan.result
             else:
                 writer = self._open_writer() if writer is None else writer
-                writer.add(index, plan, self._recipe.options)
+                writer.add(index, plan, self._recipe)
             while True:
                 while given in finished:
                     yield finished.pop(given)

@@ -5,13 +5,13 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar, cast
 
-from gistmill.checkers import CHECKERS, NO_CHECKER
+from gistmill.checkers import Checker, open_checker
 from gistmill.citing import generated_sentences
 from gistmill.composing import compose
 from gistmill.document import Note
 from gistmill.generators import Generation, Generator
 from gistmill.language.words import count_words
-from gistmill.options import Mode, Options
+from gistmill.options import Mode, Options, Recipe
 from gistmill.results import Method, Result
 from gistmill.scaffold import Plan, Scaffold, unsupported_language
 
@@ -28,6 +28,7 @@ class _Draft:
     extractive: Result
     scaffold: Scaffold
     sources: list[list[int]]
+    checker: Checker | None = None
     generations: dict[int, Generation] = field(default_factory=dict)
     notes: list[Note] = field(default_factory=list)
     seconds: float = 0.0
@@ -48,9 +49,10 @@ class Writer(Generic[Ticket]):
     def has_room(self) -> bool:
         return self._generator.has_room
 
-    def add(self, ticket: Ticket, plan: Plan, options: Options) -> None:
-        scaffold, generator = plan.scaffold, self._generator
-        assert scaffold is not None
+    def add(self, ticket: Ticket, plan: Plan, recipe: Recipe) -> None:
+        """Raises ModelError if the check needs a model that cannot be loaded."""
+        scaffold, generator, options = plan.scaffold, self._generator, recipe.options
+        assert scaffold is not None and plan.result.language is not None
         texts = [scaffold.text_of(part) for part in scaffold.parts]
         draft = _Draft(options, plan.result, scaffold, [generator.encode(text) for text in texts])
         if not texts or (plan.result.language != "en" and not self._can_read(texts, draft.sources)):
@@ -60,6 +62,7 @@ class Writer(Generic[Ticket]):
         if any(len(source) > generator.window for source in draft.sources):
             message = "The model's window cut the end of the scaffold; the extractor read it all."
             draft.notes.append(Note("scaffold_truncated", message))
+        draft.checker = open_checker(options.checker, plan.result.language, recipe.entailment)
         self._drafts[ticket] = draft
         for part, (text, source) in enumerate(zip(texts, draft.sources, strict=True)):
             per_word = max(TOKENS_PER_WORD, len(source) / count_words(text))
@@ -104,8 +107,9 @@ class Writer(Generic[Ticket]):
             )
             for index, part in enumerate(scaffold.parts)
         ]
-        checker = None if options.checker == NO_CHECKER else CHECKERS[options.checker]
-        sentences, notes = compose(scaffold, written, checker)
+        started = time.perf_counter()
+        sentences, notes, failures = compose(scaffold, written, draft.checker)
+        draft.seconds += time.perf_counter() - started
         if any(sentence.origin == "generated" for sentence in sentences):
             method = Method(mode=Mode.ABSTRACTIVE, extractor=options.extractor, model=options.model)
             summary = " ".join(sentence.text for sentence in sentences)
@@ -118,6 +122,8 @@ class Writer(Generic[Ticket]):
         metrics = {
             "summary_words": count_words(summary),
             "seconds": round(result.metrics.seconds + draft.seconds, 4),
+            "sentences_written": sum(map(len, written)),
+            "sentences_replaced": failures,
             "tokens_in": sum(map(len, draft.sources)),
             "tokens_out": sum(len(generation.tokens) for generation in draft.generations.values()),
         }

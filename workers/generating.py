@@ -2,6 +2,7 @@
 
 import faulthandler
 import logging
+import math
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -44,10 +45,15 @@ class ModelLoop:
         self._unsaved: dict[Lease, Output] = {}
         self._saved_at = 0.0
         self._has_suspect = False
-        self.is_loading = False
+        self._loading_since = math.inf
         self._capacity = float(_MAX_IN_HAND)
-        self._load_failures: Counter[Checkpoint] = Counter()
-        self._next_load: dict[Checkpoint, float] = {}
+        self._load_failures: Counter[int] = Counter()  # by recipe
+        self._next_load: dict[int, float] = {}
+
+    @property
+    def is_loading(self) -> bool:
+        """For long enough to be worth saying."""
+        return time.monotonic() - self._loading_since > 0.5
 
     def turn(self, *, may_claim: bool = True) -> list[int] | None:
         """One step. Returns the jobs that it finished, or None if it has none in hand."""
@@ -62,7 +68,7 @@ class ModelLoop:
                 return None
             with self._watchdog():
                 results = self._writer.step()
-        except SQLAlchemyError:
+        except (SQLAlchemyError, ModelError):
             raise
         except Exception as error:
             return self._recover(error)
@@ -91,7 +97,7 @@ class ModelLoop:
             (due, checkpoint)
             for due in assignment.due(Stage.MODEL)
             if (checkpoint := assignment.recipe(due.recipe_id).checkpoint)
-            and self._next_load.get(checkpoint, 0) <= time.monotonic()
+            and self._next_load.get(due.recipe_id, 0) <= time.monotonic()
         ]
         return sorted(wanted, key=lambda pair: (pair[0].priority, pair[1] != self._checkpoint))
 
@@ -102,16 +108,13 @@ class ModelLoop:
             if checkpoint != self._checkpoint:
                 self._checkpoint = self._writer = None
                 fleet.report_model(store, member, checkpoint.revision)
-                self.is_loading = True
                 try:
-                    self._writer = Writer(load_generator(checkpoint))
+                    with self._loading():
+                        self._writer = Writer(load_generator(checkpoint))
                 except ModelError as error:
                     self._fail_to_load(due, checkpoint, error)
                     continue
-                finally:
-                    self.is_loading = False
                 self._checkpoint = checkpoint
-                del self._load_failures[checkpoint]
             return True
         return False
 
@@ -121,9 +124,9 @@ class ModelLoop:
             raise error
         logger.error("%s", error)
         fleet.report_model(store, assignment.member, None, str(error))
-        self._load_failures[checkpoint] += 1
-        failures = self._load_failures[checkpoint]
-        self._next_load[checkpoint] = time.monotonic() + _LOAD_PAUSE_SECONDS * min(failures, 12)
+        self._load_failures[due.recipe_id] += 1
+        failures = self._load_failures[due.recipe_id]
+        self._next_load[due.recipe_id] = time.monotonic() + _LOAD_PAUSE_SECONDS * min(failures, 12)
         others = {(member.model, member.code) for member in fleet.live_members(store)}
         if failures >= LOAD_ATTEMPTS and (checkpoint.revision, due.code) not in others:
             failure = Output.of_error(DocumentError("model_unavailable", str(error)))
@@ -148,8 +151,17 @@ class ModelLoop:
         plans = queue.load_plans(assignment.store, leases) if leases else {}
         for lease, plan in plans.items():
             self._in_hand[lease] = plan.result.metrics.seconds if plan.result.metrics else 0
-        for lease, plan in plans.items():
-            writer.add(lease, plan, assignment.recipe(recipe_id).options)
+        try:
+            with self._loading():  # the check's model depends on a document's language
+                for lease, plan in plans.items():
+                    writer.add(lease, plan, assignment.recipe(recipe_id))
+        except ModelError as error:
+            queue.release(assignment.store, [*self._in_hand, *self._unsaved], is_blameless=True)
+            self.forget()
+            self._checkpoint = self._writer = None
+            self._fail_to_load(*wanted[0], error)
+            return False
+        del self._load_failures[recipe_id]
         return bool(plans)
 
     def _recover(self, error: Exception) -> list[int]:
@@ -167,6 +179,14 @@ class ModelLoop:
             self._capacity = len(leases) // 2
         queue.release(store, leases, is_blameless=is_too_many)
         return finished
+
+    @contextmanager
+    def _loading(self) -> Iterator[None]:
+        self._loading_since = time.monotonic()
+        try:
+            yield
+        finally:
+            self._loading_since = math.inf
 
     @contextmanager
     def _watchdog(self) -> Iterator[None]:

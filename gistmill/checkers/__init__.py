@@ -1,10 +1,17 @@
-"""Checkers judge whether the cited passages back a generated sentence."""
+"""Checkers judge whether the cited passages back a sentence."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from gistmill.generators.checkpoints import Checkpoint
 from gistmill.tables import Table
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    text: str
+    cited: Sequence[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,8 +21,22 @@ class Verdict:
 
 
 class Checker(Protocol):
-    def __call__(self, sentence: str, cited: Sequence[str], /) -> Verdict: ...
+    def __call__(self, claims: Sequence[Claim], /) -> list[Verdict]: ...
 
 
-NO_CHECKER = "none"
-CHECKERS = Table[Checker]({"lexical": "gistmill.checkers.lexical:check_wording"})
+class Opener(Protocol):
+    def __call__(self, language: str, entailment: Checkpoint | None, /) -> Checker:
+        """`entailment` is the model that the user named, if any."""
+
+
+CASCADE, NO_CHECKER = "cascade", "none"
+CHECKERS = Table[Opener](
+    {
+        CASCADE: "gistmill.checkers.lexical:open_lexical",
+        "lexical": "gistmill.checkers.lexical:open_lexical",
+    }
+)
+
+
+def open_checker(name: str, language: str, entailment: Checkpoint | None) -> Checker | None:
+    return None if name == NO_CHECKER else CHECKERS[name](language, entailment)

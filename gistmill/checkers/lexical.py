@@ -8,7 +8,7 @@ from itertools import pairwise, permutations
 
 import regex
 
-from gistmill.checkers import Verdict
+from gistmill.checkers import Checker, Verdict
 from gistmill.language.stopwords import is_stopword
 from gistmill.language.words import fold, term, terms, tokens
 
@@ -72,3 +72,7 @@ def _drops_qualifier(claimed: list[str], passage: list[str]) -> bool:
             if ends_claim or not pairs.isdisjoint(pairwise(governed)):
                 return True
     return False
+
+
+def open_lexical(*_: object) -> Checker:
+    return lambda claims: [check_wording(claim.text, claim.cited) for claim in claims]

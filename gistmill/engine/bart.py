@@ -7,6 +7,7 @@ all at once, and attention sees one sequence at a time, so nothing is ever padde
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
+from itertools import accumulate
 
 import torch
 from torch import Tensor
@@ -117,7 +118,7 @@ class Bart:
             _DecoderLayer(weights, f"decoder.layers.{depth}", config.decoder_attention_heads)
             for depth in range(config.decoder_layers)
         ]
-        self._output = weights.linear("lm_head")
+        self._output = _classifier(tensors) if config.is_classifier else weights.linear("lm_head")
 
     def encode(self, sources: Sequence[list[int]], capacities: Sequence[int]) -> list[Memory]:
         """Read each source, and make room for that many tokens of its target."""
@@ -143,6 +144,13 @@ class Bart:
             memory.length += count
         return self._output(x)
 
+    def classify(self, sources: Sequence[list[int]]) -> Tensor:
+        """The logits of each whole sequence, [sequences, labels]."""
+        lengths = [len(source) for source in sources]
+        shifted = [[self.config.decoder_start_token_id, *source[:-1]] for source in sources]
+        logits = self.decode(shifted, self.encode(sources, lengths))
+        return logits[[end - 1 for end in accumulate(lengths)]]
+
     def _embed(self, side: str, sequences: Sequence[list[int]], starts: list[int]) -> Tensor:
         tokens = [token for sequence in sequences for token in sequence]
         places = [
@@ -154,6 +162,12 @@ class Bart:
             self._embeddings[tokens], alpha=self._embedding_scale
         )
         return self._embedding_norms[side](x)
+
+
+def _classifier(tensors: Mapping[str, Tensor]) -> Linear:
+    weights = _Weights(tensors, bits=None)
+    dense, labels = (weights.linear(f"classification_head.{n}") for n in ("dense", "out_proj"))
+    return lambda x: labels(dense(x).tanh_())
 
 
 def _attend(queries: Tensor, keys_values: Tensor, mask: Tensor | None = None) -> Tensor:

@@ -25,6 +25,11 @@ class BartConfig(BaseModel, frozen=True):
     eos_token_id: int
     decoder_start_token_id: int
     forced_bos_token_id: int | None = None
+    architectures: tuple[str, ...] | None = None
+
+    @property
+    def is_classifier(self) -> bool:
+        return "BartForSequenceClassification" in (self.architectures or ())
 
     @property
     def prompt(self) -> list[int]:

@@ -1,5 +1,6 @@
 """From a transformers checkpoint to the engine's tensors, checked against the original."""
 
+import re
 from pathlib import Path
 
 import torch
@@ -12,7 +13,7 @@ from gistmill.engine.linear import quantize
 from gistmill.generators.pretrained import load_pretrained
 
 _FUSED = {"self_attn": "qkv", "encoder_attn": "kv"}
-_LINEAR_SUFFIXES = ("_proj.weight", "fc1.weight", "fc2.weight", "lm_head.weight")
+_LINEAR = re.compile(r"(?:.*\.layers\..*(?:_proj|fc1|fc2)|lm_head)\.weight")
 _MIN_AGREEMENT = 0.9
 _PROBE = (
     "The harbour board met on Tuesday and approved a new pier. Work starts in May, and the "
@@ -22,19 +23,22 @@ _PROBE = (
 
 def convert(folder: Path, config: BartConfig, bits: int | None) -> tuple[dict[str, Tensor], str]:
     """The tensors, and the tokenizer as JSON."""
-    original, tokenizer = load_pretrained(folder)
+    original, tokenizer = load_pretrained(folder, is_classifier=config.is_classifier)
     tensors = _fused({name.removeprefix("model."): t for name, t in original.state_dict().items()})
     if bits is not None:
-        for name in [name for name in tensors if name.endswith(_LINEAR_SUFFIXES)]:
+        for name in list(filter(_LINEAR.fullmatch, tensors)):
             tensors[name], tensors[name.replace(".weight", ".scale")] = quantize(tensors[name])
 
     source = tokenizer(_PROBE, truncation=True, max_length=config.max_position_embeddings).input_ids
-    target = config.prompt + source[1 : len(source) // 2]
     with torch.inference_mode():
-        expected = original(torch.tensor([source]), decoder_input_ids=torch.tensor([target])).logits
-        engine = Bart(config, tensors, bits)
-        actual = engine.decode([target], engine.encode([source], [len(target)]))
-    ours, theirs = (logits - logits.mean(dim=1, keepdim=True) for logits in (actual, expected[0]))
+        engine, batch = Bart(config, tensors, bits), torch.tensor([source])
+        if config.is_classifier:
+            actual, expected = engine.classify([source]), original(batch).logits
+        else:
+            target = config.prompt + source[1 : len(source) // 2]
+            actual = engine.decode([target], engine.encode([source], [len(target)]))
+            expected = original(batch, decoder_input_ids=torch.tensor([target])).logits[0]
+    ours, theirs = (logits - logits.mean(dim=1, keepdim=True) for logits in (actual, expected))
     if not cosine_similarity(ours, theirs).mean() >= _MIN_AGREEMENT:
         raise ValueError("its output after conversion differs from the original's")
     return tensors, tokenizer.backend_tokenizer.to_str()
@@ -43,7 +47,8 @@ def convert(folder: Path, config: BartConfig, bits: int | None) -> tuple[dict[st
 def _fused(state: dict[str, Tensor]) -> dict[str, Tensor]:
     """Projections of the same input become one matrix, and tied copies are dropped."""
     tensors = {name: t for name, t in state.items() if not name.endswith("embed_tokens.weight")}
-    tensors["lm_head.bias"] = tensors.pop("final_logits_bias")[0]
+    if "final_logits_bias" in tensors:
+        tensors["lm_head.bias"] = tensors.pop("final_logits_bias")[0]
     for name in [name for name in tensors if ".k_proj." in name]:
         attention, kind = name.split(".k_proj.")
         letters = _FUSED[attention.rpartition(".")[2]]

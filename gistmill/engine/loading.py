@@ -20,7 +20,7 @@ from gistmill.places import cache_folder
 _LAYOUT = 1  # raise this when `convert` changes what it writes
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)  # a generator, and the model that checks it
 def load_bart(checkpoint: Checkpoint, config: BartConfig) -> tuple[Bart, Tokenizer]:
     device = best_device()
     bits = activation_bits() if device.type == "cpu" else None

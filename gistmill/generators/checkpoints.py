@@ -1,6 +1,7 @@
 """Naming a model exactly, and finding its files."""
 
 import json
+from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from pathlib import Path
 
@@ -10,8 +11,14 @@ from gistmill.errors import ModelError
 from gistmill.fingerprints import fingerprint
 
 DEFAULT_MODEL = "facebook/bart-large-cnn"
-# Known in advance, so that a run that needs no generator needs no network.
-_DEFAULT_REVISION = "37f520fa929c961707657b28798b30c003dd100b"
+ENGLISH_ENTAILMENT = "facebook/bart-large-mnli"
+MULTILINGUAL_ENTAILMENT = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
+# Known in advance, so that a run that needs no model needs no network.
+_REVISIONS = {
+    DEFAULT_MODEL: "37f520fa929c961707657b28798b30c003dd100b",
+    ENGLISH_ENTAILMENT: "d7645e127eaf1aefc7862fd59a17a5aa8558b8ce",
+    MULTILINGUAL_ENTAILMENT: "8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c",
+}
 
 _SETTINGS = ("*.json", "*.txt", "*.model", "*.spm")
 _WEIGHTS = ("*.safetensors", "pytorch_model*.bin")  # in order of preference
@@ -24,20 +31,23 @@ class Checkpoint(BaseModel, frozen=True):
     """The hub's commit, or the hash of the folder's files."""
 
     @classmethod
-    def pin(cls, model: str) -> "Checkpoint":
-        """From a folder, a hub name, or "name@revision"."""
-        if model == DEFAULT_MODEL:
-            return cls(name=model, revision=_DEFAULT_REVISION)
+    def pin(cls, model: str, require: Callable[[Path], object] | None = None) -> "Checkpoint":
+        """From a folder, a hub name, or "name@revision". `require` vets its config.json, before
+        gigabytes are downloaded. By default it must be a generator's.
+        """
+        if model in _REVISIONS and (model == DEFAULT_MODEL) == (require is None):
+            return cls(name=model, revision=_REVISIONS[model])
+        require = require or _require_seq2seq
         folder = Path(model).expanduser()
         try:
             if folder.is_dir():
-                _require_seq2seq(folder / "config.json")
-                revision = fingerprint(folder, (*_SETTINGS, *_WEIGHTS))
-                return cls(name=str(folder.resolve()), revision=revision)
+                require(folder / "config.json")
+                return cls(name=str(folder.resolve()), revision=_hash(folder))
             if folder.is_absolute() or model.startswith("."):
                 raise FileNotFoundError("there is no such folder")
             name, _, revision = model.partition("@")
-            return cls(name=name, revision=_hub_revision(name, revision))
+            require(config := _hub_config(name, revision))
+            return cls(name=name, revision=config.parent.name)
         except Exception as error:  # the hub's client raises those of its HTTP library too
             raise ModelError(model, error) from error
 
@@ -68,24 +78,26 @@ class Checkpoint(BaseModel, frozen=True):
 
     def verify(self) -> None:
         """A folder can change after it was pinned, and can differ from one machine to the next."""
-        if Path(self.name).is_absolute() and self.pin(self.name) != self:
+        if Path(self.name).is_absolute() and _hash(Path(self.name)) != self.revision:
             raise ValueError("its files differ from those that the job was submitted with")
 
 
-def _hub_revision(name: str, revision: str) -> str:
+def _hash(folder: Path) -> str:
+    return fingerprint(folder, (*_SETTINGS, *_WEIGHTS))
+
+
+def _hub_config(name: str, revision: str) -> Path:
     from huggingface_hub import hf_hub_download
 
     try:
-        config = Path(hf_hub_download(name, "config.json", revision=revision or None))
+        return Path(hf_hub_download(name, "config.json", revision=revision or None))
     except Exception as error:
         raise FileNotFoundError(f"there is no such folder, and the hub says: {error}") from error
-    _require_seq2seq(config)
-    return config.parent.name
 
 
 def _require_seq2seq(config: Path) -> None:
-    """Known from the smallest file, before gigabytes are downloaded."""
     settings = json.loads(config.read_bytes())
     kinds = " ".join(settings.get("architectures") or [])
-    if kinds and "ConditionalGeneration" not in kinds and not settings.get("is_encoder_decoder"):
+    writes = "ConditionalGeneration" in kinds or settings.get("is_encoder_decoder")
+    if kinds and (not writes or "Classification" in kinds):
         raise ValueError(f"it is a {kinds}, not a sequence-to-sequence model")

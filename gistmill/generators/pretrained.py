@@ -77,13 +77,14 @@ def _loaded(checkpoint: Checkpoint) -> tuple[Any, Any]:
     return model.to(best_device()), tokenizer
 
 
-def load_pretrained(folder: Path) -> tuple[Any, Any]:
+def load_pretrained(folder: Path, *, is_classifier: bool = False) -> tuple[Any, Any]:
     """The model in fp32, and its tokenizer."""
     import transformers  # takes seconds, which the engine's cached weights spare
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    model, report = transformers.AutoModelForSeq2SeqLM.from_pretrained(
+    kind = "AutoModelForSequenceClassification" if is_classifier else "AutoModelForSeq2SeqLM"
+    model, report = getattr(transformers, kind).from_pretrained(
         folder, dtype=torch.float32, output_loading_info=True, trust_remote_code=False
     )
     # transformers fills missing weights with random numbers, and only warns.

@@ -10,6 +10,7 @@ from typer import Argument, Option
 class ResultFormat(StrEnum):
     TEXT = "text"
     MARKDOWN = "markdown"
+    HTML = "html"
     JSONL = "jsonl"
     CSV = "csv"
 
@@ -61,7 +62,12 @@ Extractor = Annotated[
 ]
 Model = Annotated[str | None, Option(metavar="NAME|DIR", help="Default: facebook/bart-large-cnn.")]
 Checker = Annotated[
-    str | None, Option(metavar="NAME|none", help="lexical (default) checks generated wording.")
+    str | None,
+    Option(metavar="NAME|none", help="cascade (default), or lexical, which needs no model."),
+]
+Entailment = Annotated[
+    str | None,
+    Option(metavar="NAME|DIR", help="The check's model. Default: by the document's language."),
 ]
 Language = Annotated[
     str | None, Option(metavar="CODE", help="Such as en or ar. Default: detected.")

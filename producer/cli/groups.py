@@ -44,6 +44,7 @@ with_options = group(
     extractor=the.Extractor,
     model=the.Model,
     checker=the.Checker,
+    entailment=the.Entailment,
     language=the.Language,
 )
 with_columns = group(

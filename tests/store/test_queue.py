@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -26,6 +27,8 @@ def test_the_migrations_produce_the_declared_schema(store):
     def is_declared(name, *_):  # each database's own kind of text index is not
         return not (name or "").startswith("search")
 
+    for module in Path(tables.__file__).parent.glob("*tables.py"):
+        import_module(f"db.{module.stem}")
     options = {"compare_server_default": True, "include_name": is_declared}
     with store.read() as connection:
         context = MigrationContext.configure(connection, opts=options)

@@ -1,0 +1,59 @@
+"""Running an entailment model: BART on our engine, any other through transformers."""
+
+from collections.abc import Callable, Sequence
+
+import torch
+from torch import Tensor
+
+from gistmill.checkers.entailment import Entailment
+from gistmill.engine.config import BartConfig, read_config
+from gistmill.engine.linear import best_device
+from gistmill.engine.loading import load_bart
+from gistmill.generators.checkpoints import Checkpoint
+from gistmill.generators.pretrained import load_pretrained
+
+_MAX_TOKENS = 512
+_BATCH = 6
+
+Logits = Callable[[list[tuple[str, str]]], Tensor]  # [pairs, labels]
+
+
+def load_classifier(checkpoint: Checkpoint, label: int) -> Entailment:
+    config = read_config(checkpoint.fetch())
+    logits_of = _on_engine(checkpoint, config) if config else _on_transformers(checkpoint)
+
+    @torch.inference_mode()
+    def log_odds(pairs: Sequence[tuple[str, str]]) -> list[float]:
+        odds: list[float] = []
+        for start in range(0, len(pairs), _BATCH):
+            logits = logits_of(list(pairs[start : start + _BATCH])).float()
+            others = [index for index in range(logits.shape[1]) if index != label]
+            odds += (logits[:, label] - logits[:, others].logsumexp(dim=1)).tolist()
+        return odds
+
+    return log_odds
+
+
+def _on_engine(checkpoint: Checkpoint, config: BartConfig) -> Logits:
+    model, tokenizer = load_bart(checkpoint, config)
+    tokenizer.enable_truncation(min(_MAX_TOKENS, config.max_position_embeddings))
+    return lambda pairs: model.classify([tokenizer.encode(*pair).ids for pair in pairs])
+
+
+def _on_transformers(checkpoint: Checkpoint) -> Logits:
+    model, tokenizer = load_pretrained(checkpoint.fetch(), is_classifier=True)
+    model.to(best_device())
+
+    def logits_of(pairs: list[tuple[str, str]]) -> Tensor:
+        batch = tokenizer(
+            *map(list, zip(*pairs, strict=True)),
+            truncation=True,
+            max_length=min(_MAX_TOKENS, tokenizer.model_max_length),
+            padding=True,
+            split_special_tokens=True,
+            return_tensors="pt",
+        )
+        logits: Tensor = model(**batch.to(model.device)).logits
+        return logits
+
+    return logits_of
