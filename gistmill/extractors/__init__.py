@@ -35,6 +35,10 @@ EXTRACTORS: Table[Callable[[], Extractor]] = Table(
     {
         "learned": "gistmill.extractors.learned:LearnedExtractor",
         "lead": "gistmill.extractors.lead:LeadExtractor",
+        "lexrank": "gistmill.extractors.graphs:LexRankExtractor",
+        "textrank": "gistmill.extractors.graphs:TextRankExtractor",
+        "sparse-l1": "gistmill.extractors.reconstruction:SparseL1Extractor",
+        "group-sparse": "gistmill.extractors.reconstruction:GroupSparseExtractor",
     }
 )
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 from gistmill.errors import DocumentError
@@ -19,6 +19,9 @@ class Columns:
     id: str | None = None
     title: str | None = None
     text: str | None = None
+    summary: str | None = None
+    domain: str | None = None
+    needs_summary: bool = field(default=False, kw_only=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +34,7 @@ class Layout:
     sections: int | None
     lang: int | None
     summary: int | None
+    domain: int | None
     rival_texts: tuple[int, ...]
     """The columns with an equal claim to be the text, if there are several."""
 
@@ -66,7 +70,8 @@ _TEXT = _ranks(
 )
 _SECTIONS = _ranks("sections")
 _LANG = _ranks("lang", "language لغة اللغة")
-_SUMMARY = _ranks("summary ملخص الملخص", "highlights")
+_SUMMARY = _ranks("summary ملخص الملخص", "highlights", "reference_summary abstract خلاصة الخلاصة")
+_DOMAIN = _ranks("domain مجال المجال")
 
 
 @lru_cache(maxsize=256)
@@ -91,7 +96,8 @@ def find_layout(names: tuple[str, ...], columns: Columns) -> Layout:
         text=texts[0] if len(texts) == 1 else None,
         sections=None if columns.text else first(_SECTIONS),
         lang=first(_LANG),
-        summary=first(_SUMMARY),
+        summary=first(_SUMMARY, columns.summary),
+        domain=first(_DOMAIN, columns.domain),
         rival_texts=tuple(texts) if len(texts) > 1 else (),
     )
 
@@ -109,6 +115,13 @@ def column_error(names: tuple[str, ...], columns: Columns) -> DocumentError | No
         option, cause = "id", f'no column is named "{columns.id}"'
     elif columns.title and layout.title is None:
         option, cause = "title", f'no column is named "{columns.title}"'
+    elif columns.domain and layout.domain is None:
+        option, cause = "domain", f'no column is named "{columns.domain}"'
+    elif columns.needs_summary and layout.summary is None:
+        option, name = "summary", columns.summary
+        cause = f'no column is named "{name}"' if name else "no column holds a reference summary"
+    elif columns.needs_summary and layout.summary == layout.text:
+        option, cause = "summary", "the text and its summary cannot be the same column"
     else:
         return None
     message = f"{cause}; the columns are {_listed(names)}; choose one with --{option}-column"

@@ -23,6 +23,8 @@ class Entry:
     """The line on which a record starts."""
     reference: str | None = None
     """A record's own summary, for training and evaluation only."""
+    domain: str | None = None
+    """A record's own tag for its kind of text, likewise."""
 
 
 @dataclass(frozen=True, slots=True)

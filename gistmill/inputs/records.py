@@ -26,9 +26,8 @@ def record_entry(source: str, line: int, values: Sequence[object], layout: Layou
         sections=sections,
     )
     content = Content("record", record.model_dump_json().encode())
-    summary = _at(values, layout.summary)
-    reference = _storable(summary) if isinstance(summary, str) and summary.strip() else None
-    return Entry(record_id, source, content, line=line, reference=reference)
+    reference, domain = _reference(_at(values, layout.summary)), _label(_at(values, layout.domain))
+    return Entry(record_id, source, content, line=line, reference=reference, domain=domain or None)
 
 
 def bad_record(source: str, line: int, cause: str, code: str = "bad_record") -> Entry:
@@ -78,6 +77,14 @@ def _prose(value: object) -> str:
     if value is None:
         return ""
     raise DocumentError("bad_record", "has a text that is not a string")
+
+
+def _reference(value: object) -> str | None:
+    try:
+        summary = _prose(value)
+    except DocumentError:  # summarizing never reads it, so it must not fail the record
+        return None
+    return summary if summary.strip() else None
 
 
 def _storable(text: str) -> str:

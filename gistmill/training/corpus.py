@@ -1,46 +1,135 @@
-"""Reading a corpus: records that carry a reference summary."""
+"""Reading a corpus: records that carry a reference summary, raw or in a prepared folder."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from gistmill.corpora.domains import guess_domain
+from gistmill.corpora.duplicates import Sketch
+from gistmill.corpora.splitting import split
 from gistmill.document import Document
 from gistmill.errors import DocumentError, SetupError
 from gistmill.files import read_entry
 from gistmill.inputs import Columns, Entry, file_entries
+
+SPLITS = ("train", "dev", "test")
+REPORT_FILE = "report.json"
+
+Report = Callable[[str], None]
 
 
 @dataclass(frozen=True)
 class Example:
     document: Document
     reference: str
+    domain: str
+    corpus: str
+    """The file that it came from."""
+
+
+@dataclass(frozen=True)
+class Splits:
+    train: list[Example]
+    dev: list[Example]
+
+
+def split_file(folder: Path, name: str) -> Path:
+    return folder / f"{name}.jsonl"
+
+
+def is_prepared(path: Path) -> bool:
+    return (path / REPORT_FILE).is_file() and split_file(path, "train").is_file()
 
 
 class Corpus:
-    """The usable records of one file. `unusable` lists why the others were not."""
+    """The records of one file, or of one split of a prepared folder."""
 
-    def __init__(self, path: Path, columns: Columns) -> None:
+    def __init__(self, path: Path, columns: Columns, split: str = "train") -> None:
+        if is_prepared(path):
+            path, columns = split_file(path, split), Columns()
+        elif path.is_dir():
+            raise SetupError(
+                f"{path} is a folder that `gistmill prepare` did not make; name the files in it"
+            )
         self.path = path
-        self._columns = columns
-        self.used = 0
+        self._columns = replace(columns, needs_summary=True)
         self.unusable: list[str] = []
+        """Why records were left out."""
 
-    def __iter__(self) -> Iterator[Example]:
+    def entries(self) -> Iterator[Entry]:
+        """Those with a text and a reference. Raises SetupError if there is none."""
+        count = 0
         for entry in file_entries(self.path, self._columns):
             if not isinstance(entry, Entry):
                 continue
+            if isinstance(entry.content, DocumentError):
+                self.unusable.append(entry.content.message)
+            elif entry.line is None:
+                self.unusable.append("it is a plain document, with no reference summary")
+            elif not entry.reference:
+                self.unusable.append(f"line {entry.line} has no reference summary")
+            else:
+                count += 1
+                yield entry
+        self._require(count)
+
+    def __iter__(self) -> Iterator[Example]:
+        count = 0
+        for entry in self.entries():
             try:
-                yield _example(entry)
-                self.used += 1
+                document = replace(read_entry(entry), id=entry.id, source=entry.source)
             except DocumentError as error:
-                self.unusable.append(error.message)
-        if not self.used:
-            cause = self.unusable[0] if self.unusable else "it has no records"
-            raise SetupError(f"cannot train on {self.path}: {cause}")
+                self.unusable.append(f"line {entry.line}: {error.message}")
+                continue
+            count += 1
+            domain = entry.domain or guess_domain(document)
+            yield Example(document, entry.reference or "", domain, str(self.path))
+        self._require(count)
+
+    def report_unusable(self, report: Report) -> None:
+        if self.unusable:
+            count = f"{len(self.unusable):,} record{'s' * (len(self.unusable) > 1)}"
+            report(f"Left out {count} of {self.path}; the first because {self.unusable[0]}")
+
+    def _require(self, count: int) -> None:
+        if not count:
+            cause = self.unusable[0] if self.unusable else "it holds no records"
+            many = f"none of its {len(self.unusable):,} records is usable; "
+            raise SetupError(f"cannot use {self.path}: {many * (len(self.unusable) > 1)}{cause}")
 
 
-def _example(entry: Entry) -> Example:
-    document = read_entry(entry)
-    if not entry.reference or entry.reference.isspace():
-        raise DocumentError("bad_record", 'a record has no reference in its "summary" field')
-    return Example(document, entry.reference)
+def open_splits(
+    paths: Iterable[Path], columns: Columns, held_back: float = 0.1, report: Report = lambda _: None
+) -> Splits:
+    """A prepared folder gives its own train and dev. Of raw files, a share is held back."""
+
+    def read(corpus: Corpus) -> list[Example]:
+        examples = list(corpus)
+        corpus.report_unusable(report)
+        return examples
+
+    splits, raw = Splits([], []), []
+    for path in paths:
+        if not is_prepared(path):
+            raw += read(Corpus(path, columns))
+            continue
+        splits.train.extend(read(Corpus(path, columns)))
+        if split_file(path, "dev").stat().st_size:
+            splits.dev.extend(read(Corpus(path, columns, "dev")))
+    if raw:
+        rest = hold_back(raw, held_back)
+        splits.train.extend(rest.train)
+        splits.dev.extend(rest.dev)
+    return splits
+
+
+def hold_back(examples: list[Example], share: float) -> Splits:
+    """Both parts keep the order given."""
+    if not share:
+        return Splits(examples, [])
+    sketches = [Sketch.of(example.document.text, example.reference) for example in examples]
+    strata = [(e.corpus, e.domain, e.document.language) for e in examples]
+    splits = Splits([], [])
+    for example, part in zip(examples, split(sketches, strata, (1 - share, share)), strict=True):
+        (splits.dev if part else splits.train).append(example)
+    return splits

@@ -5,11 +5,24 @@ from itertools import pairwise
 import numpy as np
 
 from gistmill.extractors.learned.features import standardized
-from gistmill.prose import Floats, Ints, Prose, earlier_equals
+from gistmill.language.words import terms
+from gistmill.prose import Flags, Floats, Ints, Prose, earlier_equals
 
+WEAK_PERCENTILE = 70
 _PAIR_WEIGHT = 3
 _ORACLE_BONUS = 3  # in deviations
 _ORACLE_CANDIDATES = 20
+
+
+def weak_labels(prose: Prose, reference: str) -> Flags:
+    """True where the share of a sentence's terms that the reference has is in the top 30%."""
+    size = max(1, len(prose.vocabulary))
+    sentence, term = np.divmod(np.unique(prose.token_sentence * size + prose.token_term), size)
+    shared = np.bincount(sentence, prose.count_in(terms(reference))[term] > 0, len(prose))
+    overlap = shared / np.maximum(np.bincount(sentence, minlength=len(prose)), 1)
+    # Where most sentences share nothing the percentile is zero, and would let them all in.
+    labels: Flags = (overlap >= np.percentile(overlap, WEAK_PERCENTILE)) & (overlap > 0)
+    return labels
 
 
 def sentence_labels(prose: Prose, reference: list[str]) -> Floats:

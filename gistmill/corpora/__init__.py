@@ -1,0 +1,1 @@
+"""Preparing corpora: cleaning, filtering, tagging, and splitting without leaks."""
