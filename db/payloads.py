@@ -1,10 +1,11 @@
 """What passes between the store and the stages. Importing it costs no SQLAlchemy."""
 
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from pydantic import TypeAdapter
+from pydantic import Field, PrivateAttr, TypeAdapter
 
 from gistmill.document import Document
 from gistmill.errors import DocumentError
@@ -55,6 +56,18 @@ class Output:
         if plan.scaffold is None:
             return replace(cls.of_result(plan.result), document=packed)
         return cls(plan.model_dump_json(), "ready", metrics=plan.result.metrics, document=packed)
+
+
+class StoredResult(Result):
+    """A result, with its place in its run."""
+
+    run: int = 0
+    position: int = Field(0, description="Counts from 0, in the order submitted.")
+    _load: Callable[[], Document | None] = PrivateAttr()
+
+    def document(self) -> Document | None:
+        """Fetched only now, since a page of results must not hold hundreds of books."""
+        return self._load() if self.status == "done" else None
 
 
 def search_terms(text: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from itertools import takewhile
 from typing import Any
 
@@ -19,10 +20,11 @@ from sqlalchemy import (
 )
 
 from db.columns import Now
-from db.payloads import search_terms
+from db.payloads import StoredResult, search_terms, unpack_document
 from db.runs import load_run
 from db.store import AnyRow, Store
-from db.tables import IS_LEASED, State, items, jobs, outcomes, runs, tallies
+from db.tables import IS_LEASED, State, documents, items, jobs, outcomes, runs, tallies
+from gistmill.document import Document
 from gistmill.results import Result
 
 _PAGE = 256
@@ -83,18 +85,18 @@ def latest_runs(store: Store, limit: int) -> list[RunSummary]:
     return [RunSummary(**row._asdict()) for row in store.rows(query)]
 
 
-def finished_results(store: Store, run_id: int | None) -> Iterator[Result]:
+def finished_results(store: Store, run_id: int | None) -> Iterator[StoredResult]:
     """In the order submitted, passing over what is unfinished."""
     query = _results().where(_within(items, run_id), items.c.state != State.OPEN)
     place = items.c["run_id", "position"]
     after = (0, 0)
     # By pages, so that a slow reader holds no transaction open.
     while rows := store.rows(query.where(tuple_(*place) > after).order_by(*place).limit(_PAGE)):
-        yield from map(_result, rows)
+        yield from (_result(store, row) for row in rows)
         after = (rows[-1].run_id, rows[-1].position)
 
 
-def next_results(store: Store, run_id: int, first: int) -> list[Result]:
+def next_results(store: Store, run_id: int, first: int) -> list[StoredResult]:
     """A run's results from a position on, up to the first item that is unfinished."""
     page = (items.c.run_id == run_id) & items.c.position.between(first, first + _PAGE - 1)
     states = store.rows(select(items.c.state).where(page).order_by(items.c.position))
@@ -103,10 +105,10 @@ def next_results(store: Store, run_id: int, first: int) -> list[Result]:
     count = len(list(takewhile(lambda row: row.state != State.OPEN, states)))
     query = _results().where(page, items.c.position < first + count).order_by(items.c.position)
     rows = store.rows(query) if count else []
-    return [_result(row) for row in takewhile(lambda row: row.state != State.OPEN, rows)]
+    return [_result(store, row) for row in takewhile(lambda row: row.state != State.OPEN, rows)]
 
 
-def search(store: Store, words: str, run_id: int | None, limit: int) -> list[Result]:
+def search(store: Store, words: str, run_id: int | None, limit: int) -> list[StoredResult]:
     """Results whose title or summary has every one of the words, in any form. Newest first."""
     terms = search_terms(words)
     if not terms:
@@ -120,7 +122,7 @@ def search(store: Store, words: str, run_id: int | None, limit: int) -> list[Res
         held = func.string_to_array(outcomes.c.terms, literal_column("' '"))
         matches = held.bool_op("@>")(func.string_to_array(" ".join(terms), " "))
     query = _results().where(matches, _within(items, run_id), items.c.state == State.DONE)
-    return [_result(row) for row in store.rows(query.order_by(items.c.job_id.desc()).limit(limit))]
+    return [_result(store, row) for row in store.rows(query.order_by(items.c.job_id.desc()).limit(limit))]
 
 
 def _results() -> Select[*tuple[Any, ...]]:
@@ -128,11 +130,19 @@ def _results() -> Select[*tuple[Any, ...]]:
     return select(items, outcomes.c.body).select_from(joined)
 
 
-def _result(row: AnyRow) -> Result:
+def _result(store: Store, row: AnyRow) -> StoredResult:
     # A cancelled item's job may have gone on for another run.
     is_cancelled = row.state == State.CANCELLED
     result = Result.cancelled() if is_cancelled else Result.model_validate_json(row.body)
-    return result.named(row.name, row.source)
+    named = vars(result.named(row.name, row.source))
+    stored = StoredResult(**named, run=row.run_id, position=row.position)
+    stored._load = partial(_document, store, row.job_id)
+    return stored
+
+
+def _document(store: Store, job_id: int) -> Document | None:
+    rows = store.rows(select(documents.c.body).filter_by(job_id=job_id))
+    return unpack_document(rows[0].body) if rows else None
 
 
 def _within(rows: Table, run_id: int | None) -> ColumnElement[bool]:

@@ -1,4 +1,4 @@
-"""Results as text, Markdown, JSON Lines or CSV. A document's text stays text in each."""
+"""Results as text, Markdown, HTML, JSON Lines or CSV. A document's text stays text in each."""
 
 import csv
 import io
@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
+from db.payloads import StoredResult
 from gistmill.language.words import one_line
 from gistmill.results import Citation, Result
 
@@ -23,11 +24,14 @@ _CSV_COLUMNS = (
 class Format:
     render: Callable[[Result], str]
     header: str = ""
+    footer: str = ""
 
 
 def choose_format(name: str | None, output: Path | None) -> Format:
     by_suffix = {
         ".md": "markdown",
+        ".html": "html",
+        ".htm": "html",
         ".jsonl": "jsonl",
         ".ndjson": "jsonl",
         ".json": "jsonl",
@@ -40,11 +44,25 @@ def choose_format(name: str | None, output: Path | None) -> Format:
     if name == "markdown":
         footnotes = count(1)
         return Format(lambda result: _markdown(result, footnotes))
+    if name == "html":
+        return _html()
     return Format(_jsonl if name == "jsonl" else _text)
 
 
+def _html() -> Format:
+    from producer.pages import standalone  # the other formats need not wait for Jinja
+
+    numbers = count(1)
+
+    def render(result: Result) -> str:
+        document = result.document() if isinstance(result, StoredResult) else None
+        return standalone.article(result, document, next(numbers))
+
+    return Format(render, standalone.page_start("Summaries"), standalone.PAGE_END)
+
+
 def _jsonl(result: Result) -> str:
-    return json_line(result.model_dump_json())
+    return json_line(result.model_dump_json(exclude={"run", "position"}))
 
 
 def json_line(encoded: str) -> str:

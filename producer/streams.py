@@ -33,8 +33,8 @@ class Output:
 
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
         if error is None or "_file" in vars(self):
-            with self._explained():
-                self._file.close()
+            with self._explained(), self._file as file:
+                file.write(self._format.footer)
 
     def is_file(self, name: str) -> bool:
         return self._path is not None and _is_same(name, self._path)

@@ -30,8 +30,8 @@ def search(
         if run_id:
             load_run(store, run_id)
         found = queries.search(store, words, run_id, limit + 1)
-    with Output(output, format) as out:
-        out.write(found[:limit])
+        with Output(output, format) as out:
+            out.write(found[:limit])
     if len(found) > limit:
         say(f"These are the newest {limit}; --limit shows more.")
     elif not found:
