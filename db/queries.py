@@ -122,7 +122,10 @@ def search(store: Store, words: str, run_id: int | None, limit: int) -> list[Sto
         held = func.string_to_array(outcomes.c.terms, literal_column("' '"))
         matches = held.bool_op("@>")(func.string_to_array(" ".join(terms), " "))
     query = _results().where(matches, _within(items, run_id), items.c.state == State.DONE)
-    return [_result(store, row) for row in store.rows(query.order_by(items.c.job_id.desc()).limit(limit))]
+    return [
+        _result(store, row)
+        for row in store.rows(query.order_by(items.c.job_id.desc()).limit(limit))
+    ]
 
 
 def _results() -> Select[*tuple[Any, ...]]:
