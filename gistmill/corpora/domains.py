@@ -3,6 +3,7 @@
 from gistmill.document import Document, Role
 from gistmill.language.words import count_words, fold, tokens
 
+PROCEDURAL = "procedural"
 _NEWS_WORDS = 2000
 _PROCEDURAL_SHARE = 0.25  # of sentences
 _OPENING_CHARACTERS = 40
@@ -29,7 +30,7 @@ def guess_domain(document: Document) -> str:
     )
     is_how_to = fold(document.title or "").startswith(_HOW_TO)
     if steps + is_how_to >= max(2, _PROCEDURAL_SHARE * len(document.sentences) / (1 + is_how_to)):
-        return "procedural"
+        return PROCEDURAL
     if len(_RESEARCH_ROLES.intersection(section.role for section in document.sections)) > 1:
         return "research"
     return "news" if count_words(document.text) <= _NEWS_WORDS else "general"

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from gistmill.document import Document
 from gistmill.language.words import fold, tokens
 from gistmill.prose import Ints
 
@@ -33,7 +34,8 @@ class Sketch:
     """The lowest hashes of its phrases, in order: a sample that two texts draw alike."""
 
     @classmethod
-    def of(cls, text: str, summary: str) -> "Sketch":
+    def of(cls, document: Document, summary: str) -> "Sketch":
+        text = " ".join(map(document.slice, document.sentences))  # a copy may have another title
         words, summary_words = tokens(fold(text)), tokens(fold(summary))
         hashes = np.fromiter(map(crc32, map(str.encode, words)), np.uint64)
         phrases = np.zeros(max(1, len(words) - _PHRASE_WORDS + 1), np.uint64)

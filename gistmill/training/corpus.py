@@ -46,7 +46,7 @@ class Corpus:
 
     def __init__(self, path: Path, columns: Columns, split: str = "train") -> None:
         if is_prepared(path):
-            path, columns = split_file(path, split), Columns()
+            path, columns = split_file(path, split), Columns(domain="domain")
         elif path.is_dir():
             raise SetupError(
                 f"{path} is a folder that `gistmill prepare` did not make; name the files in it"
@@ -70,7 +70,7 @@ class Corpus:
                 self.unusable.append(f"line {entry.line} has no reference summary")
             else:
                 count += 1
-                yield entry
+                yield replace(entry, domain=self._tag(entry.domain or ""))
         self._require(count)
 
     def __iter__(self) -> Iterator[Example]:
@@ -90,6 +90,11 @@ class Corpus:
         if self.unusable:
             count = f"{len(self.unusable):,} record{'s' * (len(self.unusable) > 1)}"
             report(f"Left out {count} of {self.path}; the first because {self.unusable[0]}")
+
+    def _tag(self, domain: str) -> str | None:
+        # In crawled news, a column of this name holds the site.
+        is_site = "." in domain and not self._columns.domain
+        return None if is_site else domain.casefold() or None
 
     def _require(self, count: int) -> None:
         if not count:
@@ -127,7 +132,7 @@ def hold_back(examples: list[Example], share: float) -> Splits:
     """Both parts keep the order given."""
     if not share:
         return Splits(examples, [])
-    sketches = [Sketch.of(example.document.text, example.reference) for example in examples]
+    sketches = [Sketch.of(example.document, example.reference) for example in examples]
     strata = [(e.corpus, e.domain, e.document.language) for e in examples]
     splits = Splits([], [])
     for example, part in zip(examples, split(sketches, strata, (1 - share, share)), strict=True):
