@@ -20,7 +20,6 @@ from rich.text import Text
 from gistmill.language.words import clean
 
 _LOG_SECONDS = 30
-_TIME_UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
 
 _console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
@@ -31,14 +30,6 @@ def say(message: str) -> None:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def duration(seconds: float) -> str:
-    """In the largest unit of which there are two or so, since "1 hour" hides half an hour."""
-    for unit, size in _TIME_UNITS:
-        if seconds >= 1.5 * size or seconds == size:
-            return plural(round(seconds / size), unit)
-    return f"{seconds:.1f} seconds" if 0 < seconds < 0.95 else plural(round(seconds), "second")
 
 
 class _RateColumn(ProgressColumn):

@@ -2,8 +2,9 @@
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from producer.durations import duration
 from producer.pages import reading
-from producer.terminal import duration, plural
+from producer.terminal import plural
 
 templates = Environment(
     loader=PackageLoader(__name__),
