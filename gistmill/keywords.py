@@ -15,8 +15,7 @@ def keywords(prose: Prose) -> list[str]:
     shortest = 3 if prose.document.language in ("en", "ar") else 6
     is_word = [len(word) >= shortest and word[0].isalpha() for word in prose.spellings]
     eligible = prose.is_content & np.array(is_word, np.bool_)
-    rarity = shipped_model().tables.rarity[term_buckets(prose)]
-    scores: Floats = prose.term_counts**0.8 * (1 + rarity) * (1 + 0.5 * prose.in_title) * eligible
+    scores = prose.term_counts**0.8 * specificity(prose) * (1 + 0.5 * prose.in_title) * eligible
 
     found: list[str] = []
     for term in np.argsort(-scores, kind="stable")[: 3 * COUNT]:
@@ -25,6 +24,11 @@ def keywords(prose: Prose) -> list[str]:
             eligible[prose.token_term[places]] = False
             found.append(" ".join(prose.tokens[place] for place in places))
     return found
+
+
+def specificity(prose: Prose) -> Floats:
+    """For each term, from 1 if every document has it to about 8 if hardly any does."""
+    return 1 + shipped_model().tables.rarity[term_buckets(prose)]
 
 
 def _phrase(prose: Prose, term: int, eligible: Flags) -> list[int]:
