@@ -42,8 +42,7 @@ def accept(store: Store, run: Run, entries: Iterable[Entry]) -> Iterator[int]:
     accepted, size = 0, 0
     batch: list[_Item] = []
     for entry in entries:
-        material = _material(entry, store.is_local)
-        batch.append(_Item(entry.id, entry.source, entry.line, job_key(run, material), material))
+        batch.append(_item(store, run, entry))
         size += len(entry.content.data) if isinstance(entry.content, Content) else 0
         if len(batch) == _BATCH_ITEMS or size >= _BATCH_BYTES:
             yield (accepted := _add_items(store, run.id, accepted, batch))
@@ -51,6 +50,13 @@ def accept(store: Store, run: Run, entries: Iterable[Entry]) -> Iterator[int]:
     if batch:
         yield _add_items(store, run.id, accepted, batch)
     end_intake(store, run.id, Intake.COMPLETE)
+
+
+def enqueue(store: Store, connection: Connection, run: Run, entries: Iterable[Entry]) -> None:
+    """Add entries to the end of a run, inside the transaction that notes why they are there."""
+    last = select(func.max(items.c.position) + 1).filter_by(run_id=run.id)
+    if batch := [_item(store, run, entry) for entry in entries]:
+        _insert_items(store, connection, run.id, connection.scalar(last) or 0, batch)
 
 
 def job_key(run: Run, material: Material) -> bytes:
@@ -133,6 +139,11 @@ def mark_repeats(connection: Connection, identities: Collection[bytes]) -> None:
     connection.execute(update(items).where(stale).values(is_repeated=~items.c.is_repeated))
 
 
+def _item(store: Store, run: Run, entry: Entry) -> _Item:
+    material = _material(entry, store.is_local)
+    return _Item(entry.id, entry.source, entry.line, job_key(run, material), material)
+
+
 def _material(entry: Entry, shares_files: bool) -> Material:
     content, path = entry.content, entry.path if shares_files else None
     if isinstance(content, DocumentError):
@@ -150,30 +161,36 @@ def _material(entry: Entry, shares_files: bool) -> Material:
 @retried
 def _add_items(store: Store, run_id: int, first: int, batch: list[_Item]) -> int:
     with store.write() as connection:
-        run = find_run(connection, run_id, lock=True)
-        if connection.scalar(select(items.c.job_id).filter_by(run_id=run_id, position=first)):
-            return first + len(batch)  # the last try went through, and only its reply was lost
-        if run.intake is Intake.STOPPED:
-            raise SetupError(f"run {run_id} was cancelled or purged while it was being submitted")
-        materials = {item.key: item.material for item in batch}
-        found = find_or_create_jobs(store, connection, run, materials)
-        rows: list[dict[str, Any]] = [
-            {
-                "run_id": run_id,
-                "position": position,
-                "job_id": found[item.key][0],
-                "state": found[item.key][1],
-                "error_code": "",
-                "name": item.name,
-                "source": item.source,
-                "identity": _hash(run.recipe.key, item.name, item.source, item.line)[:16],
-            }
-            for position, item in enumerate(batch, first)
-        ]
-        connection.execute(insert(items), rows)
-        settle_new_items(connection, run, found, materials)
-        mark_repeats(connection, [row["identity"] for row in rows])
+        # The last try may have gone through, with only its reply lost.
+        if not connection.scalar(select(items.c.job_id).filter_by(run_id=run_id, position=first)):
+            _insert_items(store, connection, run_id, first, batch)
     return first + len(batch)
+
+
+def _insert_items(
+    store: Store, connection: Connection, run_id: int, first: int, batch: list[_Item]
+) -> None:
+    run = find_run(connection, run_id, lock=True)
+    if run.intake is Intake.STOPPED:
+        raise SetupError(f"run {run_id} was cancelled or purged while it was being submitted")
+    materials = {item.key: item.material for item in batch}
+    found = find_or_create_jobs(store, connection, run, materials)
+    rows: list[dict[str, Any]] = [
+        {
+            "run_id": run_id,
+            "position": position,
+            "job_id": found[item.key][0],
+            "state": found[item.key][1],
+            "error_code": "",
+            "name": item.name,
+            "source": item.source,
+            "identity": _hash(run.recipe.key, item.name, item.source, item.line)[:16],
+        }
+        for position, item in enumerate(batch, first)
+    ]
+    connection.execute(insert(items), rows)
+    settle_new_items(connection, run, found, materials)
+    mark_repeats(connection, [row["identity"] for row in rows])
 
 
 def _create_jobs(

@@ -19,6 +19,7 @@ READERS = Table[Reader](
         "text": "gistmill.readers.text:read_text",
         "markdown": "gistmill.readers.markdown:read_markdown",
         "record": "gistmill.readers.record:read_record",
+        "article": "gistmill.news.articles:read_article",
         "pdf": "gistmill.readers.pdf:read_pdf",
         "docx": "gistmill.readers.docx:read_docx",
         "odt": "gistmill.readers.odt:read_odt",

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 
+from gistmill.addresses import is_web_address
 from gistmill.inputs import Columns, Entry, Skipped
 from gistmill.inputs.unpacking import Origin, named_entries, stream_entries
 from producer.sources.folders import folder_entries
@@ -18,7 +19,7 @@ def discover(inputs: Iterable[str], columns: Columns) -> Iterator[Entry | Skippe
         if name == "-":
             stdin = sys.stdin.buffer if sys.stdin else io.BytesIO()
             yield from stream_entries(stdin, Origin(name, columns))
-        elif name.lower().startswith(("http://", "https://")):
+        elif is_web_address(name):
             # Importing httpx takes as long as finding a thousand files.
             from producer.sources.urls import url_entries
 

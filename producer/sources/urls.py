@@ -1,27 +1,19 @@
 """The documents at an http or https address."""
 
-import re
 from email.message import Message
 from urllib.parse import unquote
 
 import httpx
 
 from gistmill import limits
+from gistmill.addresses import without_credentials
 from gistmill.errors import DocumentError
 from gistmill.inputs import Columns
 from gistmill.inputs.entry import Entries, failure
 from gistmill.inputs.streams import spool
 from gistmill.inputs.unpacking import Origin, stream_entries
-from gistmill.language.words import clean
 from producer.sources.fetching import Terms, download
 from producer.sources.guard import Guard
-
-_USER = re.compile(r"(?<=://)[^/?#]*@|(?<=://)[^/?#:\[]*:(?!\d*(?:[/?#]|$)).*@")
-_SECRET = re.compile(
-    r"([?&;#](?:[\w.-]*(?:token|secret|passw(?:or)?d|signature|credential|api[_-]?key)"
-    r"|key|sig|auth|pwd)=)[^&;#]*",
-    re.IGNORECASE,
-)
 
 
 def url_entries(url: str, columns: Columns, guard: Guard | None = None) -> Entries:
@@ -41,10 +33,6 @@ def url_entries(url: str, columns: Columns, guard: Guard | None = None) -> Entri
         )
         body.seek(0)
         yield from stream_entries(body, origin)
-
-
-def without_credentials(url: str) -> str:
-    return clean(_SECRET.sub(r"\1...", _USER.sub("", url, count=1)))
 
 
 def media_type(response: httpx.Response) -> str:

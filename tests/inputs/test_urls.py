@@ -9,8 +9,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from gistmill import limits
+from gistmill.addresses import without_credentials
 from gistmill.readers import Content
-from producer.sources.urls import without_credentials
 from tests.inputs.samples import PDF, PROSE, found, json_lines, outcomes
 
 PAGES = {

@@ -1,0 +1,20 @@
+"""Web addresses as they may be shown."""
+
+import re
+
+from gistmill.language.words import clean
+
+_USER = re.compile(r"(?<=://)[^/?#]*@|(?<=://)[^/?#:\[]*:(?!\d*(?:[/?#]|$)).*@")
+_SECRET = re.compile(
+    r"([?&;#](?:[\w.-]*(?:token|secret|passw(?:or)?d|signature|credential|api[_-]?key)"
+    r"|key|sig|auth|pwd)=)[^&;#]*",
+    re.IGNORECASE,
+)
+
+
+def is_web_address(name: str) -> bool:
+    return name.lower().startswith(("http://", "https://"))
+
+
+def without_credentials(url: str) -> str:
+    return clean(_SECRET.sub(r"\1...", _USER.sub("", url, count=1)))

@@ -1,0 +1,1 @@
+"""News: feeds, their articles, and the stories that several articles tell."""
