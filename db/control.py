@@ -128,7 +128,7 @@ def purge(store: Store, run_id: int) -> int:
         own = recipes.c.id == connection.scalar(gone)
         connection.execute(select(recipes.c.id).where(own).with_for_update(key_share=True))
         is_unused = ~exists().where(runs.c.recipe_id == recipes.c.id)
-        connection.execute(update(recipes).where(own, is_unused).values(extractor=None))
+        connection.execute(update(recipes).where(own, is_unused).values(folders=None))
         if store.is_local:  # deleted terms stay in the index until its parts are merged
             connection.exec_driver_sql("INSERT INTO search (search) VALUES ('optimize')")
     if store.is_local:

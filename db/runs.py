@@ -23,11 +23,11 @@ class Run:
 
 @retried
 def create_run(
-    store: Store, recipe: Recipe, priority: int | None, extractor: bytes | None = None
+    store: Store, recipe: Recipe, priority: int | None, folders: bytes | None = None
 ) -> Run:
     """Lower priorities go first. Without one, it goes ahead of every run so far."""
     with store.write() as connection:
-        recipe_id = save_recipe(store, connection, recipe, extractor)
+        recipe_id = save_recipe(store, connection, recipe, folders)
         if priority is None:
             priority = (connection.scalar(select(func.min(runs.c.priority))) or 0) - 1
         new = insert(runs).values(recipe_id=recipe_id, priority=priority, created_at=Now())
@@ -35,15 +35,13 @@ def create_run(
         return Run(connection.scalars(new.returning(runs.c.id)).one(), recipe_id, recipe, priority)
 
 
-def save_recipe(
-    store: Store, connection: Connection, recipe: Recipe, extractor: bytes | None
-) -> int:
+def save_recipe(store: Store, connection: Connection, recipe: Recipe, folders: bytes | None) -> int:
     save = store.upsert(recipes).values(
-        key=recipe.key, body=recipe.model_dump_json(), code=recipe.code, extractor=extractor
+        key=recipe.key, body=recipe.model_dump_json(), code=recipe.code, folders=folders
     )
-    # A purge drops the weights of a recipe that has no run left.
+    # A purge drops the folders of a recipe that has no run left.
     save = save.on_conflict_do_update(
-        index_elements=["key"], set_={"extractor": save.excluded.extractor}
+        index_elements=["key"], set_={"folders": save.excluded.folders}
     )
     recipe_id: int = connection.scalars(save.returning(recipes.c.id)).one()
     return recipe_id
@@ -74,6 +72,6 @@ def find_run(connection: Connection, run_id: int, *, lock: bool = False) -> Run:
 
 
 def load_recipe(store: Store, recipe_id: int) -> tuple[Recipe, bytes | None]:
-    """With the weights of the user's own extractor, if it has one."""
+    """With what `Recipe.pack` gave."""
     (row,) = store.rows(select(recipes).filter_by(id=recipe_id))
-    return Recipe.model_validate_json(row.body), row.extractor
+    return Recipe.model_validate_json(row.body), row.folders

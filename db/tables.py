@@ -18,7 +18,7 @@ from sqlalchemy import (
 
 from db.columns import Id, Seconds
 
-REVISION = "0004"
+REVISION = "0005"
 
 
 class Stage(StrEnum):
@@ -62,7 +62,7 @@ recipes = Table(
     Column("key", LargeBinary, nullable=False, unique=True),
     Column("body", Text, nullable=False),  # a Recipe as JSON
     Column("code", Text, nullable=False),  # only workers with this version take its jobs
-    Column("extractor", LargeBinary),  # a user's own weights, which workers have no other way to
+    Column("folders", LargeBinary),  # a zip of the user's own extractor and adapter, for workers
     sqlite_autoincrement=True,
 )
 

@@ -30,15 +30,19 @@ class ModelError(SetupError):
     """A model cannot be loaded."""
 
     def __init__(self, model: str, cause: object, *, is_checker: bool = False) -> None:
-        reason = str(cause).strip().partition("\n")[0].rstrip(".")
         remedy = "summarize without a model, use --mode extractive"
         if is_checker:
             remedy = "check the wording alone, use --checker lexical"
-        super().__init__(f"cannot load the model {model}: {reason}. To {remedy}.")
+        super().__init__(f"cannot load the model {model}: {first_line(cause)}. To {remedy}.")
 
 
 class OutputClosed(GistmillError):
     """Whoever was reading the output, such as `head`, has stopped."""
+
+
+def first_line(cause: object) -> str:
+    """Of another library's message, which may run to pages."""
+    return str(cause).strip().partition("\n")[0].rstrip(".")
 
 
 def is_out_of_memory(error: Exception) -> bool:

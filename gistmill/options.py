@@ -7,12 +7,15 @@ from typing import Any, Self
 
 from pydantic import BaseModel, Field, ValidationError, field_validator, model_validator
 
+from gistmill.adapters import ADAPTER_FILES
 from gistmill.checkers import CASCADE, CHECKERS, NO_CHECKER
 from gistmill.checkers.entailment import pin_entailment
 from gistmill.errors import SetupError
-from gistmill.extractors import EXTRACTORS, WEIGHTS_FILE
-from gistmill.fingerprints import code_version, fingerprint
+from gistmill.extractors import extractor_files, load_extractor, pin_extractor
+from gistmill.fingerprints import code_version
+from gistmill.folders import pack
 from gistmill.generators.checkpoints import DEFAULT_MODEL, Checkpoint
+from gistmill.guidance import InputFormat
 from gistmill.language.detection import language_code
 from gistmill.length import Budget, default_words
 from gistmill.limits import MAX_WORDS
@@ -23,16 +26,8 @@ class Mode(StrEnum):
     EXTRACTIVE = "extractive"
 
 
-class Options(BaseModel, frozen=True, extra="forbid"):
-    words: int | None = Field(None, ge=1, le=MAX_WORDS)
-    sentences: int | None = Field(None, ge=1, le=MAX_WORDS)
-    ratio: float | None = Field(None, gt=0, le=1)
-    mode: Mode = Mode.ABSTRACTIVE
-    extractor: str = "learned"
-    model: str = DEFAULT_MODEL
-    checker: str = CASCADE
-    entailment: str | None = None
-    language: str | None = None
+class Checked(BaseModel, frozen=True, extra="forbid"):
+    """Settings that a user gives."""
 
     @classmethod
     def of(cls, **options: Any) -> Self:
@@ -46,16 +41,37 @@ class Options(BaseModel, frozen=True, extra="forbid"):
                 message = f"no such option; the options are {', '.join(cls.model_fields)}"
             raise SetupError(": ".join([*map(str, problem["loc"]), message])) from None
 
-    def budget(self, document_words: int) -> Budget:
+
+class Options(Checked, frozen=True):
+    words: int | None = Field(None, ge=1, le=MAX_WORDS)
+    sentences: int | None = Field(None, ge=1, le=MAX_WORDS)
+    ratio: float | None = Field(None, gt=0, le=1)
+    mode: Mode = Mode.ABSTRACTIVE
+    extractor: str = "learned"
+    model: str = DEFAULT_MODEL
+    """Empty for the base that the adapter names."""
+    adapter: str | None = None
+    domain: str | None = None
+    checker: str = CASCADE
+    entailment: str | None = None
+    language: str | None = None
+
+    def budget(self, document_words: int, input_format: InputFormat | None = None) -> Budget:
         if self.words:
             return Budget(self.words)
         if self.sentences:
             return Budget(self.sentences, in_sentences=True)
         if self.ratio:
             return Budget(max(1, round(self.ratio * document_words)), may_stretch=True)
-        return Budget(default_words(document_words), may_stretch=True, is_guide=True)
+        words = input_format.summary_words if input_format else default_words(document_words)
+        return Budget(words, may_stretch=True, is_guide=True)
 
-    @field_validator("extractor", "model", "entailment", mode="before")
+    @model_validator(mode="before")
+    @classmethod
+    def _leave_model_to_adapter(cls, given: Any) -> Any:
+        return {"model": "", **given} if isinstance(given, dict) and given.get("adapter") else given
+
+    @field_validator("extractor", "model", "adapter", "entailment", mode="before")
     @classmethod
     def _accept_paths(cls, value: object) -> object:
         return str(value.absolute()) if isinstance(value, Path) else value
@@ -89,29 +105,45 @@ class Recipe(BaseModel, frozen=True):
     checkpoint: Checkpoint | None
     entailment: Checkpoint | None = None
     """Only one that the user named. The others follow from `code`."""
+    input_format: InputFormat | None = None
+    """For a model that gistmill trained."""
     extractor_hash: str | None
     code: str
 
     @classmethod
     def pin(cls, options: Options) -> Self:
-        extractor_hash = None
-        if options.extractor not in EXTRACTORS:
-            folder = Path(options.extractor).expanduser().resolve()
-            if not (folder / WEIGHTS_FILE).is_file():
-                raise SetupError(
-                    f"extractor: {options.extractor} is not one of {', '.join(EXTRACTORS)}, "
-                    "nor a folder made by `gistmill train extractor`"
-                )
-            extractor_hash = fingerprint(folder, [WEIGHTS_FILE])
-            options = options.model_copy(update={"extractor": str(folder)})
+        extractor, extractor_hash = pin_extractor(options.extractor)
+        changes, checkpoint, input_format = {"extractor": extractor}, None, None
         writes = options.mode is Mode.ABSTRACTIVE
+        if writes:
+            checkpoint = Checkpoint.pin_generator(options.model, options.adapter)
+            input_format = checkpoint.input_format()
+            changes["model"] = options.model or checkpoint.name
+        if writes and options.domain is not None:
+            if not (input_format and input_format.is_guided):
+                raise SetupError("domain: only an adapter that was trained with --guided takes one")
+            changes["domain"] = input_format.known_domain(options.domain)
         return cls(
-            options=options,
-            checkpoint=Checkpoint.pin(options.model) if writes else None,
+            options=options.model_copy(update=changes),
+            checkpoint=checkpoint,
             entailment=pin_entailment(options.entailment) if writes else None,
+            input_format=input_format,
             extractor_hash=extractor_hash,
             code=code_version(),
         )
+
+    def pack(self) -> bytes | None:
+        """The user's own extractor and adapter, for `gistmill.folders.unpack` on a worker."""
+        paths: dict[str, Path] = {}
+        if self.extractor_hash:
+            load_extractor(self.options.extractor)  # a damaged one is an error now, not in each job
+            paths |= {
+                f"extractor/{p.name}": p for p in extractor_files(Path(self.options.extractor))
+            }
+        if self.checkpoint and self.checkpoint.adapter:
+            folder = Path(self.checkpoint.adapter.folder)
+            paths |= {f"adapter/{n}": folder / n for n in ADAPTER_FILES if (folder / n).is_file()}
+        return pack(paths) if paths else None
 
     @property
     def key(self) -> bytes:

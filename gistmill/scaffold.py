@@ -3,6 +3,7 @@
 from pydantic import BaseModel
 
 from gistmill.document import Note
+from gistmill.guidance import Prompt
 from gistmill.length import Budget
 from gistmill.results import Result, Sentence
 
@@ -19,9 +20,15 @@ class Scaffold(BaseModel):
     budget: Budget
     neighbours: list[Sentence] = []
     """The sentences beside the passages, which only the check reads."""
+    prompts: list[Prompt] = []
+    """One for each part, for a model that was trained on an input of its own."""
+    max_tokens: int | None = None
 
     def text_of(self, part: list[int]) -> str:
         return " ".join(self.passages[index].text for index in part)
+
+    def inputs(self) -> list[Prompt]:
+        return self.prompts or [Prompt(guidance=self.text_of(part)) for part in self.parts]
 
 
 class Plan(BaseModel):

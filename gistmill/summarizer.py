@@ -32,9 +32,8 @@ class Summarizer:
 
     def __init__(self, **options: Any) -> None:
         self._recipe = Recipe.pin(Options.of(**options))
-        self._planner = Planner(
-            self._recipe.options, load_extractor(self._recipe.options.extractor)
-        )
+        extractor = load_extractor(self._recipe.options.extractor)
+        self._planner = Planner(self._recipe.options, extractor, self._recipe.input_format)
 
     def summarize(self, document: Input) -> Result:
         """A `str` is always text, never a path. Raises DocumentError for a bad document."""

@@ -1,7 +1,7 @@
 """The work on a document that needs the generator, batched across documents."""
 
 import time
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar, cast
 
@@ -10,6 +10,7 @@ from gistmill.citing import generated_sentences
 from gistmill.composing import compose
 from gistmill.document import Note
 from gistmill.generators import Generation, Generator
+from gistmill.guidance import cut
 from gistmill.language.words import count_words
 from gistmill.options import Mode, Options, Recipe
 from gistmill.results import Method, Result
@@ -53,22 +54,28 @@ class Writer(Generic[Ticket]):
         """Raises ModelError if the check needs a model that cannot be loaded."""
         scaffold, generator, options = plan.scaffold, self._generator, recipe.options
         assert scaffold is not None and plan.result.language is not None
-        texts = [scaffold.text_of(part) for part in scaffold.parts]
-        draft = _Draft(options, plan.result, scaffold, [generator.encode(text) for text in texts])
-        if not texts or (plan.result.language != "en" and not self._can_read(texts, draft.sources)):
+        prompts = scaffold.inputs()
+        texts = [prompt.text for prompt in prompts]
+        sources = [generator.encode(text) for text in texts]
+        is_english = plan.result.language == "en"
+        if not texts or not (is_english or can_read(texts, sources, generator.decode)):
             notes = [*plan.result.notes, unsupported_language(options.model)]
             self._ready.append((ticket, plan.result.model_copy(update={"notes": notes})))
             return
-        if any(len(source) > generator.window for source in draft.sources):
+        window = min(generator.window, scaffold.max_tokens or generator.window)
+        draft = _Draft(options, plan.result, scaffold, [cut(source, window) for source in sources])
+        if any(
+            len(source) > window and len(generator.encode(prompt.guidance)) > window
+            for prompt, source in zip(prompts, sources, strict=True)
+        ):
             message = "The model's window cut the end of the scaffold; the extractor read it all."
             draft.notes.append(Note("scaffold_truncated", message))
         draft.checker = open_checker(options.checker, plan.result.language, recipe.entailment)
         self._drafts[ticket] = draft
-        for part, (text, source) in enumerate(zip(texts, draft.sources, strict=True)):
+        for part, (text, source) in enumerate(zip(texts, sources, strict=True)):
             per_word = max(TOKENS_PER_WORD, len(source) / count_words(text))
             limit = min(round(per_word * scaffold.part_words), len(source)) + MIN_TOKENS
-            fitted = source[: generator.window - 1][: len(source) - 1] + source[-1:]
-            generator.add((ticket, part), fitted, MIN_TOKENS, limit)
+            generator.add((ticket, part), draft.sources[part], MIN_TOKENS, limit)
 
     def step(self) -> list[tuple[Ticket, Result]]:
         started = time.perf_counter()
@@ -90,11 +97,6 @@ class Writer(Generic[Ticket]):
         self._drafts.clear()
         self._ready.clear()
 
-    def _can_read(self, texts: list[str], sources: list[list[int]]) -> bool:
-        size = sum(len(text.encode()) for text in texts)
-        survives = sum(len(self._generator.decode(source).encode()) for source in sources)
-        return sum(map(len, sources)) <= _MAX_TOKENS_PER_BYTE * size and survives >= 0.9 * size
-
     def _finish(self, draft: _Draft) -> Result:
         options, result, scaffold = draft.options, draft.extractive, draft.scaffold
         assert result.metrics is not None and result.language is not None
@@ -111,7 +113,12 @@ class Writer(Generic[Ticket]):
         sentences, notes, failures = compose(scaffold, written, draft.checker)
         draft.seconds += time.perf_counter() - started
         if any(sentence.origin == "generated" for sentence in sentences):
-            method = Method(mode=Mode.ABSTRACTIVE, extractor=options.extractor, model=options.model)
+            method = Method(
+                mode=Mode.ABSTRACTIVE,
+                extractor=options.extractor,
+                model=options.model,
+                adapter=options.adapter,
+            )
             summary = " ".join(sentence.text for sentence in sentences)
             changes = {"sentences": sentences, "summary": summary, "method": method}
         else:
@@ -129,3 +136,12 @@ class Writer(Generic[Ticket]):
         }
         changes["metrics"] = result.metrics.model_copy(update=metrics)
         return result.model_copy(update={**changes, "notes": [*result.notes, *draft.notes, *notes]})
+
+
+def can_read(
+    texts: list[str], sources: list[list[int]], decode: Callable[[list[int]], str]
+) -> bool:
+    """Whether the vocabulary that made these tokens of these texts knows their script."""
+    size = sum(len(text.encode()) for text in texts)
+    survives = sum(len(decode(source).encode()) for source in sources)
+    return sum(map(len, sources)) <= _MAX_TOKENS_PER_BYTE * size and survives >= 0.9 * size

@@ -1,13 +1,11 @@
 """Handing documents to the store, and telling workers of them."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
 from db.runs import Run, create_run
 from db.store import Store
 from db.submitting import accept
 from db.tables import Stage
-from gistmill.extractors import WEIGHTS_FILE, load_extractor
 from gistmill.inputs import Entry
 from gistmill.options import Options, Recipe
 from producer.terminal import ProgressBar, plural, say
@@ -32,13 +30,14 @@ class Doorbell:
                 say(f"Warning: {self._waker.trouble} The work is stored, and waits for it.")
 
 
-def submit(store: Store, options: Options, entries: Iterable[Entry], priority: int | None) -> Run:
+def open_run(store: Store, options: Options, priority: int | None) -> Run:
     """Higher priorities go first here, and None ahead of every run so far."""
-    recipe, weights = Recipe.pin(options), None
-    if recipe.extractor_hash:
-        load_extractor(recipe.options.extractor)  # a damaged one is an error now, not in each job
-        weights = Path(recipe.options.extractor, WEIGHTS_FILE).read_bytes()
-    run = create_run(store, recipe, None if priority is None else -priority, weights)
+    recipe = Recipe.pin(options)
+    return create_run(store, recipe, None if priority is None else -priority, recipe.pack())
+
+
+def submit(store: Store, options: Options, entries: Iterable[Entry], priority: int | None) -> Run:
+    run = open_run(store, options, priority)
     doorbell, size = Doorbell(), 0
     try:
         with ProgressBar("Finding documents") as bar:

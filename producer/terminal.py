@@ -69,10 +69,10 @@ class ProgressBar:
         """Whether it is time for a new count."""
         return time.monotonic() >= self._due
 
-    def update(self, done: int) -> None:
+    def update(self, done: int, total: int | None = None) -> None:
         if not self.is_due:
             return
-        self._progress.update(self._task, completed=done)
+        self._progress.update(self._task, completed=done, total=total)
         self._due = time.monotonic() + (0.25 if _console.is_terminal else _LOG_SECONDS)
         if not _console.is_terminal:
             task = self._progress.tasks[0]

@@ -1,18 +1,20 @@
 """Whose jobs a loop works on, and the recipes that they need."""
 
-import hashlib
 import os
 import secrets
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from db import queue
 from db.runs import load_recipe
 from db.store import Store
 from db.tables import Stage
-from gistmill.extractors import WEIGHTS_FILE
+from gistmill.adapters import Adapter
+from gistmill.errors import ModelError
 from gistmill.fingerprints import code_version
+from gistmill.folders import unpack
+from gistmill.generators.checkpoints import Checkpoint
 from gistmill.options import Recipe
-from gistmill.places import cache_folder
 from workers.settings import Settings
 
 
@@ -26,7 +28,7 @@ class Assignment:
     run_id: int | None
     """Set for a command that works on its own run and then ends."""
     _recipes: dict[int, Recipe] = field(default_factory=dict)
-    _extractors: dict[int, str] = field(default_factory=dict)
+    _folders: dict[int, Path] = field(default_factory=dict)
 
     @classmethod
     def new(
@@ -55,18 +57,29 @@ class Assignment:
 
     def extractor(self, recipe_id: int) -> str:
         """Its name, or a folder on this machine that holds its weights."""
-        if recipe_id not in self._extractors:
-            recipe, weights = load_recipe(self.store, recipe_id)
-            self._extractors[recipe_id] = (
-                _unpacked(weights) if weights else recipe.options.extractor
-            )
-        return self._extractors[recipe_id]
+        recipe = self.recipe(recipe_id)
+        if recipe.extractor_hash:
+            return str(self._unpacked(recipe_id) / "extractor")
+        return recipe.options.extractor
 
+    def checkpoint(self, recipe_id: int) -> Checkpoint:
+        """With any adapter in a folder on this machine."""
+        checkpoint = self.recipe(recipe_id).checkpoint
+        assert checkpoint is not None
+        if checkpoint.adapter is None:
+            return checkpoint
+        try:
+            folder = self._unpacked(recipe_id) / "adapter"
+        except OSError as error:
+            raise ModelError(checkpoint.name, error) from error
+        adapter = Adapter(folder=str(folder), revision=checkpoint.adapter.revision)
+        return checkpoint.model_copy(update={"adapter": adapter})
 
-def _unpacked(weights: bytes) -> str:
-    folder = cache_folder() / f"extractor-{hashlib.sha256(weights).hexdigest()[:16]}"
-    folder.mkdir(exist_ok=True)
-    unfinished = folder / f"{secrets.token_hex(4)}.part"
-    unfinished.write_bytes(weights)
-    unfinished.replace(folder / WEIGHTS_FILE)
-    return str(folder)
+    def _unpacked(self, recipe_id: int) -> Path:
+        folder = self._folders.get(recipe_id)
+        if folder is None or not folder.is_dir():  # anyone may empty a cache
+            packed = load_recipe(self.store, recipe_id)[1]
+            if packed is None:
+                raise FileNotFoundError("its folders were purged from the store")
+            folder = self._folders[recipe_id] = unpack(packed)
+        return folder

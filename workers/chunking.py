@@ -49,10 +49,11 @@ class ChunkLoop:
 
     def _compute(self, original: Original, recipe_id: int) -> Output:
         seconds = self._assignment.settings.read_seconds or time_allowed(original.content)
-        options = self._assignment.recipe(recipe_id).options
+        recipe = self._assignment.recipe(recipe_id)
         try:
             extractor = self._assignment.extractor(recipe_id)
-            return self._isolation.call(chunk_stage, original, options, extractor, seconds=seconds)
+            arguments = original, recipe.options, extractor, recipe.input_format
+            return self._isolation.call(chunk_stage, *arguments, seconds=seconds)
         except DocumentError as error:
             return Output.of_error(error)
         except (SetupError, OSError) as error:

@@ -107,10 +107,11 @@ class ModelLoop:
         for due, checkpoint in self._wanted():
             if checkpoint != self._checkpoint:
                 self._checkpoint = self._writer = None
-                fleet.report_model(store, member, checkpoint.revision)
+                fleet.report_model(store, member, checkpoint.version)
                 try:
                     with self._loading():
-                        self._writer = Writer(load_generator(checkpoint))
+                        generator = load_generator(self._assignment.checkpoint(due.recipe_id))
+                        self._writer = Writer(generator)
                 except ModelError as error:
                     self._fail_to_load(due, checkpoint, error)
                     continue
@@ -128,7 +129,7 @@ class ModelLoop:
         failures = self._load_failures[due.recipe_id]
         self._next_load[due.recipe_id] = time.monotonic() + _LOAD_PAUSE_SECONDS * min(failures, 12)
         others = {(member.model, member.code) for member in fleet.live_members(store)}
-        if failures >= LOAD_ATTEMPTS and (checkpoint.revision, due.code) not in others:
+        if failures >= LOAD_ATTEMPTS and (checkpoint.version, due.code) not in others:
             failure = Output.of_error(DocumentError("model_unavailable", str(error)))
             while leases := assignment.claim(Stage.MODEL, due.recipe_id, 500)[0]:
                 queue.commit(store, dict.fromkeys(leases, failure))

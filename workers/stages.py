@@ -12,6 +12,7 @@ from pathlib import Path
 from db.payloads import STORED_DOCUMENT, Original, Output, unpack_document
 from gistmill.errors import DocumentError
 from gistmill.extractors import load_extractor
+from gistmill.guidance import InputFormat
 from gistmill.limits import MEGABYTE
 from gistmill.options import Options
 from gistmill.planning import Planner
@@ -21,8 +22,10 @@ _BASE_SECONDS = 120
 _SECONDS_PER_MEGABYTE = 120  # a scan that needs OCR is the slowest honest input
 
 
-def chunk_stage(original: Original, options: Options, extractor: str) -> Output:
-    planner = _planner(options, extractor)
+def chunk_stage(
+    original: Original, options: Options, extractor: str, input_format: InputFormat | None = None
+) -> Output:
+    planner = _planner(options, extractor, input_format)
     started = time.perf_counter()
     if original.format == STORED_DOCUMENT:
         document = unpack_document(_bytes(original))
@@ -42,8 +45,8 @@ def time_allowed(content: Path | bytes) -> float:
 
 
 @lru_cache(maxsize=8)
-def _planner(options: Options, extractor: str) -> Planner:
-    return Planner(options, load_extractor(extractor))
+def _planner(options: Options, extractor: str, input_format: InputFormat | None) -> Planner:
+    return Planner(options, load_extractor(extractor), input_format)
 
 
 def _bytes(original: Original) -> bytes:

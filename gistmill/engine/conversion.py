@@ -21,9 +21,13 @@ _PROBE = (
 )
 
 
-def convert(folder: Path, config: BartConfig, bits: int | None) -> tuple[dict[str, Tensor], str]:
-    """The tensors, and the tokenizer as JSON."""
-    original, tokenizer = load_pretrained(folder, is_classifier=config.is_classifier)
+def convert(
+    folder: Path, config: BartConfig, bits: int | None, adapter: Path | None = None
+) -> tuple[dict[str, Tensor], str]:
+    """The tensors, and the tokenizer as JSON. An adapter is merged before any rounding."""
+    original, tokenizer = load_pretrained(
+        folder, is_classifier=config.is_classifier, adapter=adapter
+    )
     tensors = _fused({name.removeprefix("model."): t for name, t in original.state_dict().items()})
     if bits is not None:
         for name in list(filter(_LINEAR.fullmatch, tensors)):

@@ -25,7 +25,7 @@ def load_bart(checkpoint: Checkpoint, config: BartConfig) -> tuple[Bart, Tokeniz
     device = best_device()
     bits = activation_bits() if device.type == "cpu" else None
     if bits is None:  # fp32 tensors are the checkpoint's own, so there is nothing to gain by a copy
-        tensors, tokenizer = convert(checkpoint.fetch(), config, bits)
+        tensors, tokenizer = convert(checkpoint.fetch(), config, bits, checkpoint.adapter_folder)
     else:
         tensors, tokenizer = _converted(checkpoint, config, bits)
     tensors = {name: tensor.to(device) for name, tensor in tensors.items()}
@@ -39,13 +39,15 @@ def load_bart(checkpoint: Checkpoint, config: BartConfig) -> tuple[Bart, Tokeniz
 def _converted(
     checkpoint: Checkpoint, config: BartConfig, bits: int
 ) -> tuple[dict[str, Tensor], str]:
-    digest = hashlib.sha256(f"{checkpoint.revision} {_LAYOUT}".encode()).hexdigest()[:16]
+    digest = hashlib.sha256(f"{checkpoint.version} {_LAYOUT}".encode()).hexdigest()[:16]
     path = cache_folder() / f"{digest}.int8.safetensors"
     with FileLock(path.with_suffix(".lock")):
         try:
             return _read(path)
         except (FileNotFoundError, SafetensorError):
-            tensors, tokenizer = convert(checkpoint.fetch(), config, bits)
+            tensors, tokenizer = convert(
+                checkpoint.fetch(), config, bits, checkpoint.adapter_folder
+            )
             unfinished = path.with_suffix(".part")
             save_file(tensors, unfinished, metadata={"tokenizer": tokenizer})
             unfinished.replace(path)

@@ -5,6 +5,10 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from gistmill.adapters import ADAPTER_FILES
+from gistmill.cards import read_card
+from gistmill.errors import SetupError
+from gistmill.fingerprints import fingerprint
 from gistmill.tables import Table
 
 if TYPE_CHECKING:
@@ -14,6 +18,7 @@ if TYPE_CHECKING:
     from gistmill.prose import Ints, Prose
 
 WEIGHTS_FILE = "extractor.npz"
+HEAD_FILE = "head.safetensors"
 
 
 class Ranking(Protocol):
@@ -41,11 +46,38 @@ EXTRACTORS: Table[Callable[[], Extractor]] = Table(
         "group-sparse": "gistmill.extractors.reconstruction:GroupSparseExtractor",
     }
 )
+_TRAINED: Table[Callable[[Path], Extractor]] = Table(
+    {
+        "learned": "gistmill.extractors.learned:LearnedExtractor",
+        "classifier": "gistmill.extractors.classifier:ClassifierExtractor",
+    }
+)
 
 
 def load_extractor(name_or_folder: str) -> Extractor:
     if name_or_folder in EXTRACTORS:
         return EXTRACTORS[name_or_folder]()
-    from gistmill.extractors.learned import LearnedExtractor
+    folder = Path(name_or_folder)
+    return _TRAINED["learned" if (folder / WEIGHTS_FILE).is_file() else "classifier"](folder)
 
-    return LearnedExtractor(Path(name_or_folder))
+
+def pin_extractor(name_or_folder: str) -> tuple[str, str | None]:
+    """A name alone, or an absolute path with the hash of its files."""
+    if name_or_folder in EXTRACTORS:
+        return name_or_folder, None
+    folder = Path(name_or_folder).expanduser().resolve()
+    if not (files := extractor_files(folder)):
+        raise SetupError(
+            f"extractor: {name_or_folder} is not one of {', '.join(EXTRACTORS)}, "
+            "nor a folder made by `gistmill train extractor` or `gistmill train classifier`"
+        )
+    return str(folder), fingerprint(folder, [path.name for path in files])
+
+
+def extractor_files(folder: Path) -> list[Path]:
+    """Empty if the folder holds no extractor."""
+    if (folder / WEIGHTS_FILE).is_file():
+        return [folder / WEIGHTS_FILE]
+    card = read_card(folder)
+    names = (*ADAPTER_FILES, HEAD_FILE) if card and card.kind == "classifier" else ()
+    return [folder / name for name in names]

@@ -7,8 +7,11 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from gistmill.adapters import CONFIG_FILE, Adapter
+from gistmill.cards import read_card
 from gistmill.errors import ModelError
 from gistmill.fingerprints import fingerprint
+from gistmill.guidance import InputFormat
 
 DEFAULT_MODEL = "facebook/bart-large-cnn"
 ENGLISH_ENTAILMENT = "facebook/bart-large-mnli"
@@ -29,6 +32,28 @@ class Checkpoint(BaseModel, frozen=True):
     """A name on the Hugging Face hub, or an absolute path."""
     revision: str
     """The hub's commit, or the hash of the folder's files."""
+    adapter: Adapter | None = None
+    """Merged into the weights as they are loaded."""
+
+    @property
+    def version(self) -> str:
+        """Differs whenever the weights that are run do."""
+        return f"{self.revision}+{self.adapter.revision}" if self.adapter else self.revision
+
+    @property
+    def adapter_folder(self) -> Path | None:
+        return Path(self.adapter.folder) if self.adapter else None
+
+    @classmethod
+    def pin_generator(cls, model: str, adapter_name: str | None) -> "Checkpoint":
+        """With no model, the adapter's base, at the revision that it was trained on."""
+        if not adapter_name:
+            return cls.pin(model)
+        adapter = Adapter.pin(adapter_name)
+        name, revision = (model, None) if model else adapter.base()
+        if revision is None or Path(name).is_absolute():
+            return cls.pin(name).model_copy(update={"adapter": adapter})
+        return cls(name=name, revision=revision, adapter=adapter)
 
     @classmethod
     def pin(cls, model: str, require: Callable[[Path], object] | None = None) -> "Checkpoint":
@@ -41,6 +66,8 @@ class Checkpoint(BaseModel, frozen=True):
         folder = Path(model).expanduser()
         try:
             if folder.is_dir():
+                if (folder / CONFIG_FILE).exists() and not (folder / "config.json").exists():
+                    raise ValueError("it holds an adapter, which goes to --adapter")
                 require(folder / "config.json")
                 return cls(name=str(folder.resolve()), revision=_hash(folder))
             if folder.is_absolute() or model.startswith("."):
@@ -50,6 +77,11 @@ class Checkpoint(BaseModel, frozen=True):
             return cls(name=name, revision=config.parent.name)
         except Exception as error:  # the hub's client raises those of its HTTP library too
             raise ModelError(model, error) from error
+
+    def input_format(self) -> InputFormat | None:
+        folder = self.adapter_folder or Path(self.name)
+        card = read_card(folder) if folder.is_absolute() else None
+        return card.input if card else None
 
     def fetch(self) -> Path:
         """A folder that holds the model. A download shows its own progress bar."""
@@ -80,6 +112,8 @@ class Checkpoint(BaseModel, frozen=True):
         """A folder can change after it was pinned, and can differ from one machine to the next."""
         if Path(self.name).is_absolute() and _hash(Path(self.name)) != self.revision:
             raise ValueError("its files differ from those that the job was submitted with")
+        if self.adapter:
+            self.adapter.verify()
 
 
 def _hash(folder: Path) -> str:

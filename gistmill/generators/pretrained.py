@@ -21,25 +21,36 @@ class _Input(NamedTuple):
     bounds: tuple[int, int]
 
 
-class TransformersGenerator:
-    def __init__(self, checkpoint: Checkpoint) -> None:
-        self._model, self._tokenizer = _loaded(checkpoint)
-        config = self._model.config
+class Vocabulary:
+    """Between text and a model's tokens, alike in training and in use."""
+
+    def __init__(self, config: Any, tokenizer: Any) -> None:
+        self._tokenizer = tokenizer
         tasks = getattr(config, "task_specific_params", None) or {}
         self._prefix: str = tasks.get("summarization", {}).get("prefix") or ""
         positions = getattr(config, "max_position_embeddings", _LONGEST_WINDOW)
-        self.window: int = min(positions, self._tokenizer.model_max_length, _LONGEST_WINDOW)
+        self.window: int = min(positions, tokenizer.model_max_length, _LONGEST_WINDOW)
+
+    def encode(self, text: str) -> list[int]:
+        text = self._prefix + text.removeprefix(self._prefix)  # guided input has T5's already
+        return list(self._tokenizer(text, split_special_tokens=True).input_ids)
+
+    def encode_target(self, text: str) -> list[int]:
+        return list(self._tokenizer(text_target=text, split_special_tokens=True).input_ids)
+
+    def decode(self, tokens: list[int]) -> str:
+        return str(self._tokenizer.decode(tokens, skip_special_tokens=True))
+
+
+class TransformersGenerator(Vocabulary):
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self._model, tokenizer = _loaded(checkpoint)
+        super().__init__(self._model.config, tokenizer)
         self._waiting: list[_Input] = []
 
     @property
     def has_room(self) -> bool:
         return len(self._waiting) < 2 * _BATCH
-
-    def encode(self, text: str) -> list[int]:
-        return list(self._tokenizer(self._prefix + text, split_special_tokens=True).input_ids)
-
-    def decode(self, tokens: list[int]) -> str:
-        return str(self._tokenizer.decode(tokens, skip_special_tokens=True))
 
     def add(self, ticket: Hashable, source: list[int], min_tokens: int, max_tokens: int) -> None:
         self._waiting.append(_Input(ticket, source, (min_tokens, min(max_tokens, self.window - 2))))
@@ -73,21 +84,37 @@ class TransformersGenerator:
 
 @lru_cache(maxsize=1)
 def _loaded(checkpoint: Checkpoint) -> tuple[Any, Any]:
-    model, tokenizer = load_pretrained(checkpoint.fetch())
+    model, tokenizer = load_pretrained(checkpoint.fetch(), adapter=checkpoint.adapter_folder)
     return model.to(best_device()), tokenizer
 
 
-def load_pretrained(folder: Path, *, is_classifier: bool = False) -> tuple[Any, Any]:
-    """The model in fp32, and its tokenizer."""
+def load_pretrained(
+    folder: Path, *, is_classifier: bool = False, adapter: Path | None = None
+) -> tuple[Any, Any]:
+    """The model in fp32, with any adapter merged into it, and its tokenizer."""
+    kind = "AutoModelForSequenceClassification" if is_classifier else "AutoModelForSeq2SeqLM"
+    return _load(folder, kind, "final_logits_bias", adapter)
+
+
+def load_encoder(folder: Path, *, adapter: Path | None = None) -> tuple[Any, Any]:
+    return _load(folder, "AutoModel", "pooler.", adapter)
+
+
+def _load(folder: Path, kind: str, optional: str, adapter: Path | None) -> tuple[Any, Any]:
     import transformers  # takes seconds, which the engine's cached weights spare
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    kind = "AutoModelForSequenceClassification" if is_classifier else "AutoModelForSeq2SeqLM"
     model, report = getattr(transformers, kind).from_pretrained(
         folder, dtype=torch.float32, output_loading_info=True, trust_remote_code=False
     )
     # transformers fills missing weights with random numbers, and only warns.
-    if missing := sorted(set(report["missing_keys"]) - {"final_logits_bias"}):
+    if missing := sorted(name for name in report["missing_keys"] if not name.startswith(optional)):
         raise ValueError(f"it lacks {len(missing)} of its weights, such as {missing[0]}")
+    if any(name.startswith("pooler.") for name in report["missing_keys"]):
+        model.pooler = None
+    if adapter:
+        from gistmill.adapters.lora import merge_lora
+
+        model = merge_lora(model, adapter)
     return model.eval(), transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)

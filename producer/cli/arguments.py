@@ -58,9 +58,20 @@ Mode = Annotated[
     Option(metavar="abstractive|extractive", help="extractive only quotes, and needs no model."),
 ]
 Extractor = Annotated[
-    str | None, Option(metavar="NAME|DIR", help="learned (default), lead, or a trained folder.")
+    str | None,
+    Option(
+        metavar="NAME|DIR",
+        help="learned (default), lead, lexrank, textrank, sparse-l1, group-sparse, "
+        "or a trained folder.",
+    ),
 ]
 Model = Annotated[str | None, Option(metavar="NAME|DIR", help="Default: facebook/bart-large-cnn.")]
+Adapter = Annotated[
+    str | None, Option(metavar="NAME|DIR", help="A LoRA adapter. It names its own base model.")
+]
+Domain = Annotated[
+    str | None, Option(metavar="TAG", help="For a guided adapter. Default: guessed.")
+]
 Checker = Annotated[
     str | None,
     Option(metavar="NAME|none", help="cascade (default), or lexical, which needs no model."),

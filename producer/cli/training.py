@@ -1,29 +1,153 @@
 """Commands that train models."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Context, Option, Typer
+from typer import Context, Option, Typer
 
-from producer.cli.groups import columns_of, with_columns
+from producer.cli.corpora import Corpora, corpus_columns_of, with_corpus_columns
+from producer.cli.groups import group
+
+if TYPE_CHECKING:
+    from gistmill.training.schedule import Schedule
 
 app = Typer()
 train = Typer(help="Train a model on reference summaries.", no_args_is_help=True)
 app.add_typer(train, name="train")
 
+Output = Annotated[
+    Path, Option("--output", "-o", file_okay=False, help="The folder to save the model in.")
+]
+Minutes = Annotated[
+    float | None, Option(help="Train for at most this long. Reading the corpus comes on top.")
+]
+Rank = Annotated[int, Option(help="Of the LoRA matrices.")]
+Targets = Annotated[
+    str,
+    Option(
+        metavar="NAME,...|all-linear",
+        show_default=False,
+        help="The layers to adapt. Default: attention's queries and values.",
+    ),
+]
+with_schedule = group(
+    minutes=Minutes,
+    epochs=Annotated[int | None, Option(help="At most this many passes over the corpus.")],
+    batch_size=Annotated[int | None, Option(help="Examples in each step.")],
+    learning_rate=Annotated[float | None, Option(help="The highest rate, after the warm-up.")],
+    patience=Annotated[
+        int | None, Option(help="Stop after this many checks without gain. Default: 3.")
+    ],
+    seed=Annotated[int | None, Option(help="Of the examples' order. Default: 0.")],
+)
+
 
 @train.command("extractor")
-@with_columns
+@with_corpus_columns
 def train_extractor(
     context: Context,
-    corpora: Annotated[
-        list[Path], Argument(metavar="CORPUS...", help="Records with a text and a summary.")
-    ],
-    output: Annotated[
-        Path, Option("--output", "-o", file_okay=False, help="The folder to give to --extractor.")
-    ],
+    corpora: Corpora,
+    output: Output,
+    from_scratch: Annotated[
+        bool, Option("--from-scratch", help="Do not start from the shipped model.")
+    ] = False,
+    hold_back: Annotated[
+        float,
+        Option(min=0, max=0.5, help="The share of a raw corpus on which the gain is measured."),
+    ] = 0.2,
+    minutes: Minutes = None,
 ) -> None:
-    """Train the extractor that chooses sentences."""
+    """Train the extractor that chooses sentences, for --extractor."""
     from producer.commands.train import train_extractor
 
-    train_extractor(corpora, columns_of(context), output)
+    columns = corpus_columns_of(context)
+    train_extractor(
+        corpora, columns, output, from_scratch=from_scratch, held_back=hold_back, minutes=minutes
+    )
+
+
+@train.command("classifier")
+@with_corpus_columns
+@with_schedule
+def train_classifier(
+    context: Context,
+    corpora: Corpora,
+    output: Output,
+    encoder: Annotated[
+        str | None,
+        Option(
+            "--encoder",
+            "--model",
+            metavar="NAME|DIR",
+            help="Any BERT-like encoder. Default: a multilingual MiniLM.",
+        ),
+    ] = None,
+    rank: Rank = 8,
+    targets: Targets = "",
+) -> None:
+    """Train a BERT sentence classifier, for --extractor."""
+    schedule = _schedule(context, learning_rate=3e-3, batch_size=32, epochs=2)
+    from gistmill.training.classifier import DEFAULT_ENCODER, ClassifierSettings
+    from producer.commands.train_models import train_classifier
+
+    settings = ClassifierSettings.of(
+        encoder=encoder or DEFAULT_ENCODER, rank=rank, targets=_names(targets)
+    )
+    train_classifier(corpora, corpus_columns_of(context), output, settings, schedule)
+
+
+@train.command("adapter")
+@with_corpus_columns
+@with_schedule
+def train_adapter(
+    context: Context,
+    corpora: Corpora,
+    output: Output,
+    model: Annotated[
+        str | None,
+        Option(metavar="NAME|DIR", help="The base model. Default: facebook/bart-large-cnn."),
+    ] = None,
+    extractor: Annotated[
+        str, Option(metavar="NAME|DIR", help="Chooses the extract that the model reads.")
+    ] = "learned",
+    guided: Annotated[
+        bool, Option("--guided", help="Also give it the domain, keywords and the article.")
+    ] = False,
+    rank: Rank = 8,
+    targets: Targets = "",
+    input_tokens: Annotated[int, Option(help="Inputs are cut to this length.")] = 512,
+    extract_words: Annotated[
+        int | None, Option(help="The extract's length. Default: by the references'.")
+    ] = None,
+    merged: Annotated[
+        Path | None,
+        Option(metavar="DIR", file_okay=False, help="Also save the base with the adapter in it."),
+    ] = None,
+) -> None:
+    """Train a LoRA adapter for the generator, for --adapter."""
+    schedule = _schedule(context, learning_rate=1e-3, batch_size=4, epochs=5)
+    from gistmill.generators.checkpoints import DEFAULT_MODEL
+    from gistmill.training.adapter import AdapterSettings
+    from producer.commands.train_models import train_adapter
+
+    settings = AdapterSettings.of(
+        model=model or DEFAULT_MODEL,
+        extractor=extractor,
+        guided=guided,
+        rank=rank,
+        targets=_names(targets),
+        input_tokens=input_tokens,
+        extract_words=extract_words,
+    )
+    train_adapter(corpora, corpus_columns_of(context), output, settings, schedule, merged)
+
+
+def _schedule(context: Context, **defaults: Any) -> "Schedule":
+    from gistmill.training.schedule import Schedule
+
+    given = {name: context.params.get(name) for name in Schedule.model_fields}
+    return Schedule.of(**defaults | {k: value for k, value in given.items() if value is not None})
+
+
+def _names(listed: str) -> list[str]:
+    return listed.replace(",", " ").split()
