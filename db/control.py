@@ -79,10 +79,11 @@ def cancel(store: Store, run_id: int) -> int:
     return _for_items(store, run_id, _IS_OPEN, step)
 
 
-def requeue(store: Store, run_id: int, states: Collection[State]) -> int:
+def requeue(store: Store, run_id: int, states: Collection[State], code: str | None = None) -> int:
     """Queue items in these states again, and move waiting ones to this version of the code.
 
-    An input that could not be had at all is passed over: nothing of it is stored.
+    An input that could not be had at all is passed over: nothing of it is stored. A code
+    leaves out failures of other causes, and those that a later run has repeated.
     """
     run = _with_this_code(store, run_id)
 
@@ -109,7 +110,10 @@ def requeue(store: Store, run_id: int, states: Collection[State]) -> int:
             _let_go(connection, batch)
         return len(links)
 
-    which = items.c.state.in_(states) | (_IS_OPEN & (jobs.c.recipe_id != run.recipe_id))
+    which: ColumnElement[bool] = items.c.state.in_(states)
+    if code is not None:
+        which &= (items.c.error_code == code) & ~items.c.is_repeated
+    which |= _IS_OPEN & (jobs.c.recipe_id != run.recipe_id)
     return _for_items(store, run_id, which, step, _CARRYING_BATCH)
 
 
@@ -148,6 +152,11 @@ def finished_runs_older_than(store: Store, seconds: float) -> list[int]:
 
 def runs_having(store: Store, state: State) -> list[int]:
     return [row.run_id for row in store.rows(_having(state).order_by(tallies.c.run_id))]
+
+
+def runs_failing_with(store: Store, code: str) -> list[int]:
+    failing = _having(State.FAILED).filter_by(error_code=code, is_repeated=False)
+    return [row.run_id for row in store.rows(failing.order_by(tallies.c.run_id))]
 
 
 def _having(state: State) -> Select[int]:

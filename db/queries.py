@@ -1,16 +1,16 @@
-"""Reading runs and their results."""
+"""Counting documents, and reading their results."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import takewhile
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 from sqlalchemy import (
     ColumnElement,
+    ScalarSelect,
     Select,
-    Table,
     column,
     func,
     literal_column,
@@ -20,14 +20,29 @@ from sqlalchemy import (
 )
 
 from db.columns import Now
+from db.monitoring_tables import IS_FAILED, totals
 from db.payloads import StoredResult, search_terms, unpack_document
 from db.runs import load_run
 from db.store import AnyRow, Store
-from db.tables import IS_LEASED, State, documents, items, jobs, outcomes, runs, tallies
+from db.tables import IS_LEASED, Stage, State, documents, items, jobs, outcomes, plans, tallies
 from gistmill.document import Document
+from gistmill.errors import SetupError
 from gistmill.results import Result
 
 _PAGE = 256
+
+
+class Place(NamedTuple):
+    run_id: int
+    position: int
+
+
+class Item(NamedTuple):
+    position: int
+    name: str
+    state: str
+    """Its result's status, or else "queued" or "running"."""
+    result: StoredResult | None
 
 
 class Counts(BaseModel):
@@ -48,27 +63,120 @@ class Counts(BaseModel):
         return self.unfinished + self.done + self.failed + self.cancelled
 
 
-class RunSummary(BaseModel):
-    id: int
-    created_at: float
-    first_source: str | None
-
-
 def count_items(store: Store, run_id: int | None) -> Counts:
     """Without a run, every document counts once, however many runs have repeated it."""
-    kinds = tallies.c["state", "error_code"]
-    query = select(*kinds, func.sum(tallies.c["items"])).where(_within(tallies, run_id))
+    if run_id is not None:
+        return count_runs(store, [run_id])[run_id]
+    kinds = totals.c["state", "error_code"]
+    tallied = store.rows(select(*kinds, func.sum(totals.c["items"])).group_by(*kinds))
+    return _counts(store, None, tallied)
+
+
+def count_runs(store: Store, run_ids: Collection[int]) -> dict[int, Counts]:
+    kinds = tallies.c["run_id", "state", "error_code"]
+    query = select(*kinds, func.sum(tallies.c["items"])).where(tallies.c.run_id.in_(run_ids))
+    rows = store.rows(query.group_by(*kinds))
+    return {
+        run_id: _counts(store, run_id, [row[1:] for row in rows if row.run_id == run_id])
+        for run_id in run_ids
+    }
+
+
+def count_backlog(store: Store, counts: Counts) -> dict[Stage, int]:
+    """All runs' unfinished documents. Plans are few, since chunking waits for the model."""
+    each = select(_waiting_for(plans.c.job_id, None).label("items")).select_from(plans).subquery()
+    ((planned,),) = store.rows(select(func.sum(each.c["items"])))
+    planned = min(int(planned or 0), counts.unfinished)
+    return {Stage.CHUNK: counts.unfinished - planned, Stage.MODEL: planned}
+
+
+def finished_results(store: Store, run_id: int | None) -> Iterator[StoredResult]:
+    """In the order submitted, passing over what is unfinished."""
+    query = _results().where(_within(run_id), items.c.state != State.OPEN)
+    place = items.c["run_id", "position"]
+    after = (0, 0)
+    # By pages, so that a slow reader holds no transaction open.
+    while rows := store.rows(query.where(tuple_(*place) > after).order_by(*place).limit(_PAGE)):
+        yield from (_result(store, row) for row in rows)
+        after = (rows[-1].run_id, rows[-1].position)
+
+
+def next_results(store: Store, run_id: int, first: int, limit: int = _PAGE) -> list[StoredResult]:
+    """A run's results from a position on, up to the first item that is unfinished."""
+    page = (items.c.run_id == run_id) & items.c.position.between(first, first + limit - 1)
+    states = store.rows(select(items.c.state).where(page).order_by(items.c.position))
+    if not states:
+        load_run(store, run_id)  # it may have been purged
+    count = len(list(takewhile(lambda row: row.state != State.OPEN, states)))
+    query = _results().where(page, items.c.position < first + count).order_by(items.c.position)
+    rows = store.rows(query) if count else []
+    return [_result(store, row) for row in takewhile(lambda row: row.state != State.OPEN, rows)]
+
+
+def run_items(store: Store, run_id: int, first: int, limit: int) -> list[Item]:
+    """From a position on, finished or not."""
+    job_state = select(jobs.c.state).where(jobs.c.id == items.c.job_id).scalar_subquery()
+    query = _results().add_columns(job_state.label("job_state")).order_by(items.c.position)
+    page = (items.c.run_id == run_id) & items.c.position.between(first, first + limit - 1)
+    return [
+        Item(row.position, row.name, "running" if row.job_state == State.LEASED else "queued", None)
+        if row.state == State.OPEN
+        else Item(row.position, row.name, row.state, _result(store, row))
+        for row in store.rows(query.where(page))
+    ]
+
+
+def failed_results(
+    store: Store, code: str, run_id: int | None, limit: int, after: Place | None = None
+) -> list[StoredResult]:
+    """The last submitted first."""
+    query = _results().where(IS_FAILED, items.c.error_code == code, _within(run_id))
+    if after:
+        query = query.where(tuple_(items.c.run_id, items.c.position) < after)
+    query = query.order_by(items.c.run_id.desc(), items.c.position.desc())
+    return [_result(store, row) for row in store.rows(query.limit(limit))]
+
+
+def search(
+    store: Store, words: str, run_id: int | None, limit: int, after: Place | None = None
+) -> list[StoredResult]:
+    """Results whose title or summary has every one of the words, in any form. Newest first."""
+    terms = search_terms(words)
+    if not terms:
+        return []
+    query = _results().where(_within(run_id), items.c.state == State.DONE)
+    # Ordered by the index's own key, so that a common word's matches need not all be read.
+    job_id: ColumnElement[int]
+    if store.is_local:
+        index = table("search", column("rowid"), column("search"))
+        quoted = " ".join('"{}"'.format(term.replace('"', '""')) for term in terms)
+        job_id = index.c.rowid
+        query = query.join(index, job_id == items.c.job_id).where(index.c.search.match(quoted))
+    else:
+        held = func.string_to_array(outcomes.c.terms, literal_column("' '"))
+        job_id = outcomes.c.job_id
+        query = query.where(held.bool_op("@>")(func.string_to_array(" ".join(terms), " ")))
+    place = items.c["run_id", "position"]
+    if after:
+        last = store.rows(select(items.c.job_id).filter_by(**after._asdict()))
+        if not last:
+            raise SetupError("the result that the cursor points at was deleted; search again")
+        query = query.where(job_id <= last[0][0], (job_id < last[0][0]) | (tuple_(*place) > after))
+    rows = store.rows(query.order_by(job_id.desc(), *place).limit(limit))
+    return [_result(store, row) for row in rows]
+
+
+def _counts(store: Store, run_id: int | None, tallied: Iterable[Sequence[Any]]) -> Counts:
     states: Counter[str] = Counter()
     failures: Counter[str] = Counter()
-    for state, code, count in store.rows(query.group_by(*kinds)):
+    for state, code, count in tallied:
         states[state] += int(count)
         failures[code] += int(count) if state == State.FAILED else 0
-    # Starting from the few leased jobs, whatever the planner thinks of the run's size.
-    waiting = select(func.count()).where(items.c.job_id == jobs.c.id, items.c.state == State.OPEN)
-    waiting = waiting.where(_within(items, run_id))
-    held = select(waiting.scalar_subquery()).select_from(jobs)
-    leased = store.rows(held.where(IS_LEASED, jobs.c.lease_until > Now()))
-    running = min(states[State.OPEN], sum(count for (count,) in leased))
+    running = 0
+    if states[State.OPEN]:
+        held = select(_waiting_for(jobs.c.id, run_id)).select_from(jobs)
+        leased = store.rows(held.where(IS_LEASED, jobs.c.lease_until > Now()))
+        running = min(states[State.OPEN], sum(count for (count,) in leased))
     return Counts(
         queued=states[State.OPEN] - running,
         running=running,
@@ -79,53 +187,10 @@ def count_items(store: Store, run_id: int | None) -> Counts:
     )
 
 
-def latest_runs(store: Store, limit: int) -> list[RunSummary]:
-    first = select(items.c.source).filter_by(run_id=runs.c.id, position=0).scalar_subquery()
-    query = select(runs, first.label("first_source")).order_by(runs.c.id.desc()).limit(limit)
-    return [RunSummary(**row._asdict()) for row in store.rows(query)]
-
-
-def finished_results(store: Store, run_id: int | None) -> Iterator[StoredResult]:
-    """In the order submitted, passing over what is unfinished."""
-    query = _results().where(_within(items, run_id), items.c.state != State.OPEN)
-    place = items.c["run_id", "position"]
-    after = (0, 0)
-    # By pages, so that a slow reader holds no transaction open.
-    while rows := store.rows(query.where(tuple_(*place) > after).order_by(*place).limit(_PAGE)):
-        yield from (_result(store, row) for row in rows)
-        after = (rows[-1].run_id, rows[-1].position)
-
-
-def next_results(store: Store, run_id: int, first: int) -> list[StoredResult]:
-    """A run's results from a position on, up to the first item that is unfinished."""
-    page = (items.c.run_id == run_id) & items.c.position.between(first, first + _PAGE - 1)
-    states = store.rows(select(items.c.state).where(page).order_by(items.c.position))
-    if not states:
-        load_run(store, run_id)  # it may have been purged
-    count = len(list(takewhile(lambda row: row.state != State.OPEN, states)))
-    query = _results().where(page, items.c.position < first + count).order_by(items.c.position)
-    rows = store.rows(query) if count else []
-    return [_result(store, row) for row in takewhile(lambda row: row.state != State.OPEN, rows)]
-
-
-def search(store: Store, words: str, run_id: int | None, limit: int) -> list[StoredResult]:
-    """Results whose title or summary has every one of the words, in any form. Newest first."""
-    terms = search_terms(words)
-    if not terms:
-        return []
-    matches: ColumnElement[bool]
-    if store.is_local:
-        index = table("search", column("rowid"), column("search"))
-        quoted = " ".join('"{}"'.format(term.replace('"', '""')) for term in terms)
-        matches = items.c.job_id.in_(select(index.c.rowid).where(index.c.search.match(quoted)))
-    else:
-        held = func.string_to_array(outcomes.c.terms, literal_column("' '"))
-        matches = held.bool_op("@>")(func.string_to_array(" ".join(terms), " "))
-    query = _results().where(matches, _within(items, run_id), items.c.state == State.DONE)
-    return [
-        _result(store, row)
-        for row in store.rows(query.order_by(items.c.job_id.desc()).limit(limit))
-    ]
+def _waiting_for(job_id: ColumnElement[int], run_id: int | None) -> ScalarSelect[int]:
+    """As a subquery, so that the planner starts from the few jobs, whatever the run's size."""
+    waiting = select(func.count()).where(items.c.job_id == job_id, items.c.state == State.OPEN)
+    return waiting.where(_within(run_id)).scalar_subquery()
 
 
 def _results() -> Select[*tuple[Any, ...]]:
@@ -148,5 +213,5 @@ def _document(store: Store, job_id: int) -> Document | None:
     return unpack_document(rows[0].body) if rows else None
 
 
-def _within(rows: Table, run_id: int | None) -> ColumnElement[bool]:
-    return ~rows.c.is_repeated if run_id is None else rows.c.run_id == run_id
+def _within(run_id: int | None) -> ColumnElement[bool]:
+    return ~items.c.is_repeated if run_id is None else items.c.run_id == run_id

@@ -26,7 +26,7 @@ from sqlalchemy import (
     update,
 )
 
-from db import tables
+from db import activity, tables
 from db.columns import Now
 from db.payloads import Original, Output
 from db.store import AnyRow, Store, retried
@@ -190,6 +190,7 @@ def record_outcomes(connection: Connection, ended: Mapping[int, Output]) -> None
         connection.execute(update(jobs).where(jobs.c.id.in_(ids)).values(state=state))
         waiting = update(items).where(items.c.job_id.in_(ids), items.c.state == State.OPEN)
         connection.execute(waiting.values(state=state, error_code=code))
+    activity.record(connection, ended)
 
 
 @retried
@@ -216,10 +217,15 @@ def extend_leases(store: Store, worker: Worker) -> None:
 
 
 @retried
-def sweep(store: Store) -> int:
-    """Return the jobs of dead workers to the queue, or fail those that keep killing them."""
+def sweep(store: Store, alive: Worker | None = None) -> int:
+    """Return the jobs of dead workers to the queue, or fail those that keep killing them.
+
+    A worker that sweeps spares its own leases, which run out whenever its machine sleeps.
+    """
     with store.write() as connection:
         lost = _leased(jobs.c.lease_until < Now()).add_columns(jobs.c.attempts)
+        if alive:
+            lost = lost.where(jobs.c.worker != alive.name)
         attempts: dict[int, int] = dict(connection.execute(lost).all())
         if attempts:
             hopeless = [job for job, count in attempts.items() if count >= MAX_ATTEMPTS]

@@ -29,15 +29,14 @@ def follow(store: Store, run_id: int, results: Output | None, isolation: Isolati
             _waiting(store, run_id, isolation, bar) as wait,
         ):
             while given < size:
-                if batch := next_results(store, run_id, given):
-                    given += len(batch)
-                    if results:
-                        with bar.hidden() if results.is_on_terminal else nullcontext():
-                            results.write(batch)
-                else:
+                ended = (
+                    _write(store, run_id, given, results, bar) if results else _ended(store, run_id)
+                )
+                if ended == given:
                     wait()
+                given = ended
                 if bar.is_due:
-                    bar.update(size - count_items(store, run_id).unfinished)
+                    bar.update(_ended(store, run_id))
     except KeyboardInterrupt:
         left = plural(count_items(store, run_id).unfinished, "document")
         if Settings.from_environment().broker_url:
@@ -50,6 +49,19 @@ def follow(store: Store, run_id: int, results: Output | None, isolation: Isolati
     ends = f"{after.done:,} done, {after.failed:,} failed{cancelled}"
     say(f"Run {run_id}: {ends}, in {time.monotonic() - started:.1f} s.")
     return size - after.done
+
+
+def _write(store: Store, run_id: int, given: int, results: Output, bar: ProgressBar) -> int:
+    """Returns how many results have been written in all."""
+    if batch := next_results(store, run_id, given):
+        with bar.hidden() if results.is_on_terminal else nullcontext():
+            results.write(batch)
+    return given + len(batch)
+
+
+def _ended(store: Store, run_id: int) -> int:
+    counts = count_items(store, run_id)
+    return counts.total - counts.unfinished
 
 
 @contextmanager

@@ -5,6 +5,8 @@ from db.queries import count_items
 from db.runs import load_run
 from db.store import Store
 from db.tables import Stage
+from producer.durations import duration
+from producer.terminal import plural
 
 
 def next_in_line(store: Store, run_id: int | None) -> dict[Stage, list[queue.Due]]:
@@ -20,7 +22,8 @@ def next_in_line(store: Store, run_id: int | None) -> dict[Stage, list[queue.Due
     }
 
 
-def troubles(store: Store, run_id: int | None) -> list[str]:
+def troubles(store: Store, run_id: int | None, *, with_figures: bool = False) -> list[str]:
+    """Without figures the words stay the same, so that a command can say each trouble once."""
     members, heads = fleet.live_members(store), next_in_line(store, run_id)
     found = [f"{m.name}: {m.broker_trouble}" for m in members if m.broker_trouble]
     if heads[Stage.MODEL]:
@@ -34,5 +37,13 @@ def troubles(store: Store, run_id: int | None) -> list[str]:
                 f"have {', '.join(sorted(codes))}. Run `gistmill resume RUN` with their version."
             )
         elif unserved:
-            found.append(f"No {stage} worker is alive. Start one: gistmill worker --stage {stage}")
+            lack = _lack(store, run_id, stage, unserved) if with_figures else "is alive"
+            found.append(f"No {stage} worker {lack}. Start one: gistmill worker --stage {stage}")
     return found
+
+
+def _lack(store: Store, run_id: int | None, stage: Stage, heads: list[queue.Due]) -> str:
+    seconds = fleet.seconds_without(store, stage) or max(due.waited for due in heads)
+    return (
+        f"for {duration(seconds)}; {plural(count_items(store, run_id).queued, 'document')} waiting"
+    )

@@ -2,12 +2,13 @@
 
 import os
 import socket
-import threading
 from collections.abc import Callable, Collection
 from contextlib import ExitStack
+from threading import Event, Thread
 from typing import Self
 
-from db import fleet, queue
+from db import fleet
+from db.runs import load_run
 from db.store import Store
 from db.tables import Stage
 from gistmill.errors import SetupError
@@ -26,7 +27,7 @@ _STOP_SECONDS = 1.0
 
 
 class EmbeddedRunner:
-    """A thread for each core's chunk process, one for the model, and one that sweeps."""
+    """A thread for each core's chunk process, one for any model, and one that sweeps."""
 
     def __init__(
         self,
@@ -49,19 +50,22 @@ class EmbeddedRunner:
             if run_id is None
         ]
         self._sweeper = Sweeper(store, settings, self._members)
-        self._stopping, self._worked = threading.Event(), threading.Event()
+        self._stopping, self._worked = Event(), Event()
         self._errors: list[BaseException] = []
         self._exits = ExitStack()
 
         self._model_loop = ModelLoop(assignment)
-        turns: list[Callable[[], object]] = []
-        if Stage.CHUNK in stages:
-            turns += [ChunkLoop(assignment, isolation).turn for _ in range(cores or core_count())]
-        if Stage.MODEL in stages:
-            turns.append(self._model_loop.turn)
+        if run_id and load_run(store, run_id).recipe.checkpoint is None:
+            stages = set(stages) - {Stage.MODEL}
+        self._bells: dict[Event, Stage | None] = {}
+        self._threads = [self._thread(None, self._sweep, _SWEEP_SECONDS)]
         idle = 0.05 if run_id else _SWEEP_SECONDS
-        loops = [(self._sweep, _SWEEP_SECONDS), *((turn, idle) for turn in turns)]
-        self._threads = [threading.Thread(target=self._repeat, args=a, daemon=True) for a in loops]
+        for _ in range(cores or core_count()) if Stage.CHUNK in stages else ():
+            self._threads.append(
+                self._thread(Stage.CHUNK, ChunkLoop(assignment, isolation).turn, idle)
+            )
+        if Stage.MODEL in stages:
+            self._threads.append(self._thread(Stage.MODEL, self._model_loop.turn, idle))
 
     def __enter__(self) -> Self:
         self._exits.enter_context(keeping_leases(self._assignment))
@@ -72,6 +76,7 @@ class EmbeddedRunner:
     def __exit__(self, *_: object) -> None:
         with self._exits:
             self._stopping.set()
+            self.wake(None, *Stage)
             self._isolation.close()
             for thread in self._threads:
                 thread.join(_STOP_SECONDS)  # one that is loading a model cannot be waited for
@@ -85,24 +90,34 @@ class EmbeddedRunner:
         self._worked.wait(0.2)  # another command may finish a shared job
         self._worked.clear()
 
+    def wake(self, *stages: Stage | None) -> None:
+        """Spares idle threads the rest of their pause."""
+        for bell, stage in self._bells.items():
+            if stage in stages:
+                bell.set()
+
     def is_loading(self) -> bool:
         return self._model_loop.is_loading
+
+    def _thread(self, stage: Stage | None, turn: Callable[[], object], idle: float) -> Thread:
+        self._bells[bell := Event()] = stage
+        return Thread(target=self._repeat, args=(turn, idle, bell), name=stage, daemon=True)
 
     def _sweep(self) -> None:
         if not self._assignment.store.is_current():
             raise SetupError("a newer gistmill has upgraded the store; upgrade this one too")
-        # First, since the machine may have slept, and these leases are not lost.
-        queue.extend_leases(self._assignment.store, self._assignment.worker)
-        self._sweeper.sweep()
+        self._sweeper.sweep_current(alive=self._assignment.worker)
 
-    def _repeat(self, turn: Callable[[], object], idle_seconds: float) -> None:
+    def _repeat(self, turn: Callable[[], object], idle_seconds: float, bell: Event) -> None:
         try:
             while not self._stopping.is_set():
                 finished = turn()
                 if finished is None:
-                    self._stopping.wait(idle_seconds)
+                    bell.wait(idle_seconds)
+                    bell.clear()
                 elif finished:
                     self._worked.set()
+                    self.wake(Stage.MODEL)
         except Stopped:
             pass
         except BaseException as error:

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 
 from sqlalchemy.exc import DBAPIError
 
-from db import control, fleet, queue
+from db import activity, control, fleet, queue
 from db.store import Store, describe
 from db.tables import Stage
 from gistmill.errors import SetupError
@@ -55,13 +55,19 @@ class Sweeper:
 
     def sweep(self, broker_trouble: str | None = None) -> list[Stage]:
         """Returns the stages that have work for this version of the code."""
+        if self._store.is_current():
+            return self.sweep_current(broker_trouble)
+        self._say_once("A newer gistmill has upgraded the database, so this one takes no jobs")
+        return []
+
+    def sweep_current(
+        self, broker_trouble: str | None = None, alive: queue.Worker | None = None
+    ) -> list[Stage]:
+        """For a caller who has checked the schema."""
         store = self._store
-        if not store.is_current():
-            self._say_once("A newer gistmill has upgraded the database, so this one takes no jobs")
-            return []
         for member in self._members:
             fleet.check_in(store, member, broker_trouble)
-        if lost := queue.sweep(store):
+        if lost := queue.sweep(store, alive):
             logger.warning("Took back %d jobs whose worker stopped answering", lost)
         self._apply_retention()
         if not self._members:
@@ -72,11 +78,12 @@ class Sweeper:
         return [stage for stage in Stage if code_version() in codes[stage]]
 
     def _apply_retention(self) -> None:
-        days = self._settings.retention_days
-        if days and time.monotonic() >= self._retention_due:
+        if time.monotonic() >= self._retention_due:
             self._retention_due = time.monotonic() + _RETENTION_PAUSE_SECONDS
-            # A long purge must not hold up sweeping.
-            threading.Thread(target=self._purge, args=[days], daemon=True).start()
+            activity.forget_old_periods(self._store)
+            if days := self._settings.retention_days:
+                # A long purge must not hold up sweeping.
+                threading.Thread(target=self._purge, args=[days], daemon=True).start()
 
     def _purge(self, days: float) -> None:
         try:

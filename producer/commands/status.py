@@ -5,10 +5,10 @@ import sys
 import time
 
 from db import fleet
-from db.queries import Counts, count_items, latest_runs
-from db.runs import Run, load_run
+from db.queries import Counts, count_items
+from db.run_summaries import RunSummary, latest_runs, summarize_run
 from db.store import Store
-from db.tables import Intake, Stage
+from db.tables import Stage
 from gistmill.language.words import one_line
 from producer.health import next_in_line, troubles
 from producer.storage import open_store
@@ -33,8 +33,7 @@ def status(run_id: int | None, *, as_json: bool, watch: bool) -> None:
 def _as_json(store: Store, run_id: int | None, counts: Counts) -> str:
     report = counts.model_dump()
     if run_id:
-        run = load_run(store, run_id)
-        report |= {"paused": run.is_paused, "fully_submitted": run.intake is Intake.COMPLETE}
+        report |= summarize_run(store, run_id).model_dump(include={"paused", "fully_submitted"})
     report["wait_seconds"] = _waits(store, run_id)
     report["workers"] = [member.model_dump() for member in fleet.live_members(store)]
     report["troubles"] = troubles(store, run_id)
@@ -43,13 +42,13 @@ def _as_json(store: Store, run_id: int | None, counts: Counts) -> str:
 
 def _as_text(store: Store, run_id: int | None, counts: Counts) -> str:
     name = f"Run {run_id}" if run_id else "All runs"
-    lines = [f"{name}: {_in_words(counts, load_run(store, run_id) if run_id else None)}"]
+    lines = [f"{name}: {_in_words(counts, summarize_run(store, run_id) if run_id else None)}"]
     lines += [f"  {count:,} failed: {code}" for code, count in counts.failures.items()]
     for stage, seconds in _waits(store, run_id).items():
         lines.append(f"  Next for the {stage} stage has waited {seconds:,.0f} s")
     for run in [] if run_id else latest_runs(store, _RUNS_SHOWN):
-        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(run.created_at))
-        progress = _in_words(count_items(store, run.id), load_run(store, run.id))
+        when = run.created_at.astimezone().strftime("%Y-%m-%d %H:%M")
+        progress = _in_words(run.counts, run)
         lines.append(f"Run {run.id}, {when}, from {one_line(run.first_source or '?')}: {progress}")
     lines += [
         f"Worker {member.name} on {member.device}, last swept {member.seen_seconds_ago:.0f} s ago"
@@ -63,11 +62,11 @@ def _waits(store: Store, run_id: int | None) -> dict[Stage, float]:
     return {stage: round(max(d.waited for d in heads), 1) for stage, heads in due.items() if heads}
 
 
-def _in_words(counts: Counts, run: Run | None) -> str:
+def _in_words(counts: Counts, run: RunSummary | None) -> str:
     numbers = counts.model_dump(exclude={"failures"})
     words = ", ".join(f"{count:,} {state}" for state, count in numbers.items() if count)
     marks = (
-        [" (paused)" * run.is_paused, " (not fully submitted)" * (run.intake != Intake.COMPLETE)]
+        [" (paused)" * run.paused, " (not fully submitted)" * (not run.fully_submitted)]
         if run
         else []
     )

@@ -89,7 +89,7 @@ def test_purge_leaves_no_text_behind(store, submit, tmp_path):
     work(store, run)
     control.purge(store, run.id)
     kept = [table.name for table in tables.metadata.sorted_tables if rows(store, table)]
-    assert kept == ["recipe"]
+    assert set(kept) == {"recipe", "activity", "total"}  # the last two hold only counts
     assert not any(b"zebrafish" in file.read_bytes() for file in tmp_path.glob("store.db*"))
 
 
