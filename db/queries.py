@@ -1,5 +1,6 @@
 """Counting documents, and reading their results."""
 
+import json
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import partial
@@ -23,6 +24,7 @@ from db.columns import Now
 from db.monitoring_tables import IS_FAILED, totals
 from db.payloads import StoredResult, search_terms, unpack_document
 from db.runs import load_run
+from db.score_tables import scores
 from db.store import AnyRow, Store
 from db.tables import IS_LEASED, Stage, State, documents, items, jobs, outcomes, plans, tallies
 from gistmill.document import Document
@@ -194,8 +196,8 @@ def _waiting_for(job_id: ColumnElement[int], run_id: int | None) -> ScalarSelect
 
 
 def _results() -> Select[*tuple[Any, ...]]:
-    joined = items.outerjoin(outcomes, items.c.job_id == outcomes.c.job_id)
-    return select(items, outcomes.c.body).select_from(joined)
+    joined = items.outerjoin(outcomes, items.c.job_id == outcomes.c.job_id).outerjoin(scores)
+    return select(items, outcomes.c.body, scores.c.body.label("scores")).select_from(joined)
 
 
 def _result(store: Store, row: AnyRow) -> StoredResult:
@@ -203,6 +205,7 @@ def _result(store: Store, row: AnyRow) -> StoredResult:
     is_cancelled = row.state == State.CANCELLED
     result = Result.cancelled() if is_cancelled else Result.model_validate_json(row.body)
     named = vars(result.named(row.name, row.source))
+    named["scores"] = row.scores and json.loads(row.scores)
     stored = StoredResult(**named, run=row.run_id, position=row.position)
     stored._load = partial(_document, store, row.job_id)
     return stored

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from gistmill.document import Note
 from gistmill.errors import DocumentError
@@ -66,6 +66,8 @@ class Result(BaseModel):
     method: Method | None = None
     notes: list[Note] = []
     metrics: Metrics | None = None
+    scores: dict[str, float] | None = Field(default=None, exclude_if=lambda scores: scores is None)
+    """Against the record's reference, once `gistmill evaluate` has scored it."""
 
     @classmethod
     def failed(cls, error: DocumentError) -> "Result":
