@@ -81,22 +81,28 @@ def _text(result: Result) -> str:
 
 
 def _markdown(result: Result, footnotes: "count[int]") -> str:
-    blocks = [f"## {_escaped(result.title or result.id or '')}"]
+    blocks = [f"## {markdown_text(result.title or result.id or '')}"]
     if result.title:
-        blocks.append(f"Source: {_escaped(result.id or '')}")
+        blocks.append(f"Source: {markdown_text(result.id or '')}")
     if result.error:
-        blocks.append(f"**Failed:** {_escaped(result.error.message)}")
+        blocks.append(f"**Failed:** {markdown_text(result.error.message)}")
     marked, cited = [], []
     for sentence in result.sentences:
-        marked.append(_escaped(sentence.text))
+        marked.append(markdown_text(sentence.text))
         for citation, number in zip(sentence.citations, footnotes, strict=False):
             marked[-1] += f"[^{number}]"
-            cited.append(f"[^{number}]: {_escaped(_place(citation))}: “{_escaped(citation.text)}”")
-    blocks += [" ".join(marked), *(f"*{_escaped(note.message)}*" for note in result.notes), *cited]
+            cited.append(
+                f"[^{number}]: {markdown_text(_place(citation))}: “{markdown_text(citation.text)}”"
+            )
+    blocks += [
+        " ".join(marked),
+        *(f"*{markdown_text(note.message)}*" for note in result.notes),
+        *cited,
+    ]
     return "".join(f"{block}\n\n" for block in blocks if block)
 
 
-def _escaped(text: str) -> str:
+def markdown_text(text: str) -> str:
     return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", one_line(text))
 
 

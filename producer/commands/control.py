@@ -1,20 +1,17 @@
 """gistmill retry, cancel, pause, resume and purge"""
 
-import re
-
 from db import control
 from db.queries import count_items
 from db.runs import load_run
 from db.store import Store
 from db.tables import Stage, State
 from gistmill.errors import SetupError
+from producer.durations import parse_duration
 from producer.following import follow
 from producer.storage import open_store
 from producer.submission import Doorbell
 from producer.terminal import plural, say
 from workers.settings import Settings
-
-_UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 
 
 def retry(run_id: int | None) -> int:
@@ -84,8 +81,8 @@ def _set_going(store: Store, run_ids: list[int]) -> int:
 
 
 def _seconds(age: str | None) -> float:
-    if not (match := re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhdw]?)", (age or "").lower())):
+    if (seconds := parse_duration(age or "")) is None:
         raise SetupError(
             "--older-than takes a number and s, m, h, d (the default) or w, such as 30d"
         )
-    return float(match[1]) * _UNIT_SECONDS[match[2] or "d"]
+    return seconds

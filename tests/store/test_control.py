@@ -190,4 +190,4 @@ def test_a_users_extractor_is_kept_only_while_a_run_has_it(store, submit):
     first, second = (create_run(store, recipe, 0, b"weights") for _ in range(2))
     for run, kept in ((first, b"weights"), (second, None)):
         control.purge(store, run.id)
-        assert [row.extractor for row in store.rows(select(tables.recipes))] == [kept]
+        assert [row.folders for row in store.rows(select(tables.recipes))] == [kept]
