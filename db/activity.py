@@ -59,6 +59,10 @@ class History:
     whole: Activity
     last_seconds: float
 
+    @property
+    def seconds(self) -> int:
+        return self.step * len(self.periods)
+
     def rates(self) -> list[float]:
         """Jobs a second. A period that has only just begun is not judged by its first job."""
         lengths = [self.step] * (len(self.periods) - 1) + [max(self.last_seconds, self.step / 2)]

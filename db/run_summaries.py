@@ -44,7 +44,7 @@ def latest_runs(store: Store, limit: int, before: int | None = None) -> list[Run
 def summarize_run(store: Store, run_id: int) -> RunSummary:
     if found := _summaries(store, runs.c.id == run_id, 1):
         return found[0]
-    raise NoSuchRun(f"there is no run {run_id}; `gistmill status` lists the latest")
+    raise NoSuchRun(f"there is no run {run_id}")
 
 
 def _summaries(store: Store, which: ColumnElement[bool], limit: int) -> list[RunSummary]:

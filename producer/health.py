@@ -38,7 +38,7 @@ def troubles(store: Store, run_id: int | None, *, with_figures: bool = False) ->
             )
         elif unserved:
             lack = _lack(store, run_id, stage, unserved) if with_figures else "is alive"
-            found.append(f"No {stage} worker {lack}. Start one: gistmill worker --stage {stage}")
+            found.append(f"No {stage} worker {lack}. Start one: `gistmill worker --stage {stage}`")
     return found
 
 

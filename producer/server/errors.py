@@ -1,0 +1,70 @@
+"""Every refusal has a code and a message: JSON for programs, a page for people."""
+
+from collections.abc import Mapping
+from http import HTTPStatus
+
+from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse, JSONResponse
+from pydantic import BaseModel
+from sqlalchemy.exc import DBAPIError
+from starlette.exceptions import HTTPException as AnyHTTPException
+
+from db.run_summaries import NoSuchRun
+from db.store import describe
+from gistmill.errors import SetupError
+from gistmill.language.words import clean
+from gistmill.results import Failure
+from producer.pages import templates
+
+_MAX_MESSAGE = 1000
+
+
+class Problem(BaseModel):
+    error: Failure
+
+
+class Refusal(HTTPException):
+    def __init__(
+        self, status: int, code: str, message: str, headers: Mapping[str, str] | None = None
+    ) -> None:
+        super().__init__(status, clean(message)[:_MAX_MESSAGE], dict(headers or {}))
+        self.code = code
+
+    def response(self, request: Request) -> Response:
+        wants_page = "text/html" in request.headers.get("accept", "")
+        if wants_page and not request.scope["path"].startswith("/api/"):
+            page = templates.get_template("error.html")
+            html = page.render(title=HTTPStatus(self.status_code).phrase, message=self.detail)
+            return HTMLResponse(html, self.status_code, self.headers)
+        problem = Problem(error=Failure(code=self.code, message=self.detail))
+        return JSONResponse(problem.model_dump(), self.status_code, self.headers)
+
+
+def explain_errors(app: FastAPI) -> None:
+    async def answer(request: Request, error: Exception) -> Response:
+        return _as_refusal(error).response(request)
+
+    for kind in (AnyHTTPException, RequestValidationError, SetupError, DBAPIError):
+        app.add_exception_handler(kind, answer)
+
+
+def _as_refusal(error: Exception) -> Refusal:
+    match error:
+        case Refusal():
+            return error
+        case AnyHTTPException():
+            code = HTTPStatus(error.status_code).name.lower()
+            return Refusal(error.status_code, code, error.detail, error.headers)
+        case RequestValidationError():  # without the input, which FastAPI would send back whole
+            problem = error.errors()[0]
+            place = ".".join(map(str, problem["loc"][1:] or problem["loc"]))
+            message = problem["msg"].removeprefix("Value error, ")
+            if isinstance(problem.get("input"), bytes):
+                message = "send JSON, with Content-Type: application/json"
+            return Refusal(422, "invalid_request", f"{place}: {message}")
+        case NoSuchRun():
+            return Refusal(404, "not_found", str(error))
+        case DBAPIError():
+            return Refusal(503, "store_unavailable", f"cannot use the store: {describe(error)}")
+    return Refusal(409, "conflict", str(error))
