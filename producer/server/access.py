@@ -62,7 +62,9 @@ class Access:
         token = None if request.scope["path"] in _OPEN_PATHS else self.token
         if token and not secrets.compare_digest(_offered_token(headers), token.encode()):
             message = "give GISTMILL_TOKEN as a bearer token, or as the password of any user"
-            raise Refusal(401, "unauthorized", message, {"WWW-Authenticate": 'Basic realm="gistmill"'})
+            raise Refusal(
+                401, "unauthorized", message, {"WWW-Authenticate": 'Basic realm="gistmill"'}
+            )
         self.check_size(request, int(headers.get("content-length", 0)))
 
     def check_size(self, request: Request, size: int) -> None:
