@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from gistmill.language.words import clean, one_line
-from gistmill.metrics.statistics import CONFIDENCE, SPEED, Estimate
+from gistmill.metrics.statistics import CONFIDENCE, SPEED, Bootstrap, Estimate
 from producer.evaluating import Evaluation, Standing
 from producer.terminal import plural
 
@@ -37,7 +37,7 @@ _COMPARED = {
     "supported": "supported %",
     SPEED: "docs/s",
 }
-_FEW_DOCUMENTS = 20
+FEW_DOCUMENTS = 20
 
 
 def evaluation_table(evaluation: Evaluation) -> str:
@@ -64,6 +64,14 @@ def comparison_table(evaluation: Evaluation) -> str:
         cells = [_number(scores[key].value) if key in scores else "" for key in shown]
         rows.append([_label(standing.name), _ranged(scores["rouge1"]), _ranged(gain, "+"), *cells])
     return _framed(evaluation, rows)
+
+
+def gain_table(lead: Bootstrap, before: Bootstrap, after: Bootstrap) -> str:
+    rows = [["", "lead", "shipped", "trained", f"gain [{CONFIDENCE}% interval]"]]
+    for measure in after:
+        cells = [_number(scores[measure].value) for scores in (lead, before, after)]
+        rows.append([_MEASURES[measure], *cells, _ranged(after.gain_over(before, measure), "+")])
+    return _aligned(rows)
 
 
 def evaluation_json(evaluation: Evaluation) -> str:
@@ -136,14 +144,17 @@ def _ranged(estimate: Estimate | None, sign: str = "") -> str:
     return value if low == high else f"{value} [{low}, {high}]"
 
 
-def _framed(evaluation: Evaluation, rows: Sequence[Sequence[str]]) -> str:
+def _aligned(rows: Sequence[Sequence[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "".join("  ".join(map(str.ljust, row, widths)).rstrip() + "\n" for row in rows)
+
+
+def _framed(evaluation: Evaluation, rows: Sequence[Sequence[str]]) -> str:
     lines = [
         f"{_label(evaluation.corpus)}: {plural(evaluation.documents, 'document')}, "
         f"with references of {evaluation.reference_words:.0f} words on average",
         "",
-        *("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows),
-        "",
+        _aligned(rows),
         *_footnotes(evaluation),
     ]
     return "\n".join(lines) + "\n"
@@ -151,8 +162,8 @@ def _framed(evaluation: Evaluation, rows: Sequence[Sequence[str]]) -> str:
 
 def _footnotes(evaluation: Evaluation) -> Iterable[str]:
     yield f"Brackets give {CONFIDENCE}% bootstrap intervals."
-    if evaluation.documents < _FEW_DOCUMENTS:
-        yield f"With fewer than {_FEW_DOCUMENTS} documents they are too narrow to rely on."
+    if evaluation.documents < FEW_DOCUMENTS:
+        yield f"With fewer than {FEW_DOCUMENTS} documents they are too narrow to rely on."
     if evaluation.bertscore:
         yield f"BERTScore is from {evaluation.bertscore}."
     for system in evaluation.systems:
