@@ -20,7 +20,7 @@ def pack(files: Mapping[str, Path]) -> bytes:
     if sum(path.stat().st_size for path in files.values()) > MAX_BYTES:
         raise SetupError(
             f"the adapter and the extractor together are over {MAX_BYTES // MEGABYTE} MB; "
-            "merge the adapter into its base, and give that to --model"
+            "`gistmill train merge` makes a model of the adapter, for --model"
         )
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:

@@ -72,7 +72,9 @@ class ProgressBar:
     def update(self, done: int, total: int | None = None) -> None:
         if not self.is_due:
             return
-        self._progress.update(self._task, completed=done, total=total)
+        if total:  # given to `update`, a new total would wipe the measured rate
+            self._progress.tasks[0].total = total
+        self._progress.update(self._task, completed=done)
         self._due = time.monotonic() + (0.25 if _console.is_terminal else _LOG_SECONDS)
         if not _console.is_terminal:
             task = self._progress.tasks[0]

@@ -9,7 +9,7 @@ from typing import Any
 import peft
 import torch
 from peft.tuners.lora import LoraLayer
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from gistmill.adapters import TENSORS_FILE
@@ -46,7 +46,8 @@ def add_lora(model: nn.Module, rank: int, targets: Sequence[str], base_name: str
 def save_lora(adapted: Any, folder: Path) -> None:
     adapted.active_peft_config.save_pretrained(folder)
     tensors = {name: tensor.cpu().contiguous() for name, tensor in _tensors(adapted).items()}
-    save_file(tensors, folder / TENSORS_FILE, metadata={"format": "pt"})
+    # Not with save_file, whose files only their owner can read.
+    (folder / TENSORS_FILE).write_bytes(save(tensors, {"format": "pt"}))
 
 
 def base_hash(adapted: nn.Module) -> str:

@@ -12,11 +12,11 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from gistmill.adapters.lora import add_lora, base_hash, save_lora
-from gistmill.cards import Base, Card, read_card
+from gistmill.cards import Base, Card
 from gistmill.corpora.normalizing import normalize
 from gistmill.errors import SetupError
 from gistmill.extractors import Extractor, load_extractor, pin_extractor
-from gistmill.generators.checkpoints import DEFAULT_MODEL
+from gistmill.generators.checkpoints import DEFAULT_MODEL, Checkpoint
 from gistmill.generators.pretrained import Vocabulary, load_pretrained
 from gistmill.guidance import InputFormat, cut
 from gistmill.language.words import count_words, has_arabic, one_line
@@ -24,7 +24,7 @@ from gistmill.length import Budget
 from gistmill.options import Checked
 from gistmill.planning import SHORT_SCAFFOLD_WORDS, build_scaffold
 from gistmill.prose import Prose
-from gistmill.training.bases import claim_folder, freeze_cheaply, open_base
+from gistmill.training.bases import claim_folder, freeze_cheaply, loading, open_base
 from gistmill.training.corpus import Example, Report, Splits
 from gistmill.training.loop import Watcher, fit
 from gistmill.training.schedule import Progress, Schedule
@@ -106,7 +106,10 @@ def train_adapter(
             )
         report(f"Left out {left_out:,} documents in a language that the model cannot read")
     input_format = input_format_for(train, settings, vocabulary.window)
-    pairs = [pairs_of(part, extractor, input_format, vocabulary) for part in (train, dev)]
+    # Our engine never lets a model choose the start token, so it is taught only where it is forced.
+    is_forced = model.generation_config.forced_bos_token_id is not None
+    start = None if is_forced else getattr(model.config, "bos_token_id", None)
+    pairs = [pairs_of(part, extractor, input_format, vocabulary, start) for part in (train, dev)]
 
     def save() -> None:
         save_lora(adapted, folder)
@@ -115,16 +118,15 @@ def train_adapter(
     return fit(_AdapterTask(adapted), pairs[0], pairs[1], schedule, folder, save, watch)
 
 
-def save_merged(adapter: Path, folder: Path) -> None:
-    """A whole model, for `--model` or for transformers alone."""
-    card = read_card(adapter)
-    assert card is not None and card.base is not None
-    name = card.base.name if Path(card.base.name).is_absolute() else None
-    _, model, tokenizer = open_base(
-        name or f"{card.base.name}@{card.base.revision}",
-        lambda base: load_pretrained(base, adapter=adapter),
-    )
-    Card(kind="model", input=card.input).save(folder)
+def save_merged(adapter: str, model_name: str, folder: Path) -> None:
+    """A whole model, for `--model` or for transformers alone. With no name, the adapter's base."""
+    checkpoint = Checkpoint.pin_generator(model_name, adapter)
+    if folder.resolve() == Path(checkpoint.name):
+        raise SetupError(f"{folder} holds the base model; choose another folder")
+    claim_folder(folder, "model")
+    with loading(checkpoint.name):
+        model, tokenizer = load_pretrained(checkpoint.fetch(), adapter=checkpoint.adapter_folder)
+    Card(kind="model", input=checkpoint.input_format()).save(folder)
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
 
@@ -157,6 +159,7 @@ def pairs_of(
     extractor: Extractor,
     input_format: InputFormat,
     vocabulary: Vocabulary,
+    dropped_start: int | None = None,
 ) -> list[Pair]:
     """Each source is built by the code that builds it when the model is used."""
     words, pairs = input_format.summary_words, []
@@ -167,6 +170,7 @@ def pairs_of(
             prose, ranking, Budget(words), words, input_format, example.domain
         )
         target = vocabulary.encode_target(one_line(example.reference))
+        target = target[1:] if target[0] == dropped_start else target
         pairs += [
             Pair(
                 cut(vocabulary.encode(prompt.text), input_format.max_tokens),

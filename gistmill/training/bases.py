@@ -1,6 +1,7 @@
 """The pretrained model that a training starts from, and the folder that it ends in."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -21,9 +22,16 @@ def open_base(
     require: Callable[[Path], object] | None = None,
 ) -> tuple[Checkpoint, Any, Any]:
     """The pinned checkpoint, its model and its tokenizer."""
-    try:
+    with loading(name):
         checkpoint = Checkpoint.pin(name, require)
         return checkpoint, *load(checkpoint.fetch())
+
+
+@contextmanager
+def loading(name: str) -> Iterator[None]:
+    """Unlike a ModelError, the message offers no way to summarize without the model."""
+    try:
+        yield
     except Exception as error:  # the hub, torch and transformers share no base class
         cause = error.__cause__ if isinstance(error, SetupError) else error
         raise SetupError(f"cannot load the model {name}: {first_line(cause)}") from error

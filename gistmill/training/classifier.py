@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import torch
 from pydantic import Field
-from safetensors.torch import save_file
+from safetensors.torch import save as serialize
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
@@ -93,7 +93,7 @@ def train_classifier(
 
     def save() -> None:
         save_lora(adapted, folder)
-        save_file(copied(model.head.state_dict()), folder / HEAD_FILE)
+        (folder / HEAD_FILE).write_bytes(serialize(copied(model.head.state_dict())))
         Card(kind="classifier", base=base).save(folder)
 
     return fit(_ClassifierTask(model), train, dev, schedule, folder, save, watch)

@@ -16,6 +16,7 @@ from pydantic_core import to_json
 from gistmill.cards import CHECKPOINT_FILE
 from gistmill.engine.linear import best_device
 from gistmill.errors import SetupError, is_out_of_memory
+from gistmill.places import cache_folder
 from gistmill.precision import fast_dtype
 from gistmill.training.curves import plot_losses
 from gistmill.training.saving import Saver, Weights, changing_weights, copied
@@ -51,7 +52,8 @@ def fit(
     if not train or not dev:
         raise SetupError("training needs some examples to learn from, and some to check on")
     folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / ".lock", blocking=False)
+    place = hashlib.sha256(bytes(folder.resolve())).hexdigest()[:16]
+    lock = FileLock(cache_folder() / f"training-{place}.lock", blocking=False)
     try:
         lock.acquire()
     except Timeout:
@@ -96,6 +98,7 @@ class _Training(Generic[Item]):
     def run(self, watch: Watcher) -> Progress:
         progress = self._progress
         self._advance()
+        progress.checked_share = min(progress.checked_share, progress.share)  # given more time
         watch(progress)
         if not progress.checks:
             self._check()
@@ -157,11 +160,7 @@ class _Training(Generic[Item]):
         self._task.train(self._task.uses_dropout)
         loss = self._gradients(batch)
         norm = torch.nn.utils.clip_grad_norm_(self._trained, 1.0)
-        if not math.isfinite(loss + norm.item()):
-            raise SetupError(
-                f"the loss became infinite at step {self._progress.step + 1}; "
-                "try a lower --learning-rate"
-            )
+        self._require_finite(loss + norm.item())
         for group in self._optimizer.param_groups:
             group["lr"] = self._schedule.rate_at(self._progress.share)
         self._optimizer.step()
@@ -191,6 +190,7 @@ class _Training(Generic[Item]):
         self._task.eval()
         with torch.no_grad(), self._precision():
             loss, score = self._task.assess(self._dev_batches())
+        self._require_finite(loss + score)
         progress.checks.append(Check(step=progress.step, loss=loss, score=score))
         if progress.step and progress.best.step == progress.step:
             self._best = copied(changing_weights(self._task))
@@ -218,6 +218,13 @@ class _Training(Generic[Item]):
         self._saver.save(self._progress, self._best)
         # A large model is saved less often, so that saving takes at most a twentieth of the time.
         self._save_at = started + max(SAVE_SECONDS, 20 * (time.monotonic() - started))
+
+    def _require_finite(self, value: float) -> None:
+        if not math.isfinite(value):
+            raise SetupError(
+                f"the loss is no longer a finite number after step {self._progress.step:,}; "
+                "try a lower --learning-rate"
+            )
 
     def _precision(self) -> torch.autocast:
         device = self._task.device

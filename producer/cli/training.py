@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Context, Option, Typer
+from typer import Argument, Context, Option, Typer
 
 from producer.cli.corpora import Corpora, corpus_columns_of, with_corpus_columns
 from producer.cli.groups import group
@@ -119,10 +119,6 @@ def train_adapter(
     extract_words: Annotated[
         int | None, Option(help="The extract's length. Default: by the references'.")
     ] = None,
-    merged: Annotated[
-        Path | None,
-        Option(metavar="DIR", file_okay=False, help="Also save the base with the adapter in it."),
-    ] = None,
 ) -> None:
     """Train a LoRA adapter for the generator, for --adapter."""
     schedule = _schedule(context, learning_rate=1e-3, batch_size=4, epochs=5)
@@ -139,7 +135,21 @@ def train_adapter(
         input_tokens=input_tokens,
         extract_words=extract_words,
     )
-    train_adapter(corpora, corpus_columns_of(context), output, settings, schedule, merged)
+    train_adapter(corpora, corpus_columns_of(context), output, settings, schedule)
+
+
+@train.command("merge")
+def merge(
+    adapter: Annotated[str, Argument(metavar="ADAPTER", help="A folder, or a name on the hub.")],
+    output: Output,
+    model: Annotated[
+        str, Option(metavar="NAME|DIR", show_default=False, help="Default: the adapter's base.")
+    ] = "",
+) -> None:
+    """Save an adapter and its base as one model, for --model."""
+    from producer.commands.train_models import merge
+
+    merge(adapter, model, output)
 
 
 def _schedule(context: Context, **defaults: Any) -> "Schedule":

@@ -1,4 +1,4 @@
-"""gistmill train classifier, and gistmill train adapter"""
+"""gistmill train classifier, adapter and merge"""
 
 import shlex
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ def train_classifier(
 ) -> None:
     claim_folder(output, "classifier")
     splits = _read(paths, columns)
-    with _watching() as watch:
+    with watching() as watch:
         progress = classifier.train_classifier(splits, settings, schedule, output, watch)
     _conclude(progress, output, ["--extractor", str(output)])
 
@@ -37,22 +37,19 @@ def train_adapter(
     output: Path,
     settings: adapter.AdapterSettings,
     schedule: Schedule,
-    merged: Path | None,
 ) -> None:
     pin_extractor(settings.extractor)
     claim_folder(output, "adapter")
-    if merged:
-        if merged.resolve() in (output.resolve(), Path(settings.model).expanduser().resolve()):
-            raise SetupError("merged: give a folder other than the adapter's and the base model's")
-        claim_folder(merged, "model")
     splits = _read(paths, columns)
-    with _watching() as watch:
+    with watching() as watch:
         progress = adapter.train_adapter(splits, settings, schedule, output, say, watch)
     extractor = [] if settings.extractor == "learned" else ["--extractor", settings.extractor]
     _conclude(progress, output, ["--adapter", str(output), *extractor])
-    if merged:
-        adapter.save_merged(output, merged)
-        say(f"Merged. Use the whole model with {shlex.join(['--model', str(merged), *extractor])}")
+
+
+def merge(name: str, model: str, output: Path) -> None:
+    adapter.save_merged(name, model, output)
+    say(f"Saved. Use it with {shlex.join(['--model', str(output)])}")
 
 
 def _read(paths: list[Path], columns: Columns) -> Splits:
@@ -71,7 +68,7 @@ def _read(paths: list[Path], columns: Columns) -> Splits:
 
 
 @contextmanager
-def _watching() -> Iterator[Watcher]:
+def watching() -> Iterator[Watcher]:
     """A bar of steps, and a line for each check."""
     bar: ProgressBar | None = None
     checks_shown = 0
