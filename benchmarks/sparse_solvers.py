@@ -38,7 +38,9 @@ WORDS = {
 }
 SPARSE = ("sparse-l1", "group-sparse")
 NAMES = ("lead", "lexrank", "textrank", *SPARSE)
-DOCUMENTS, SOLVED_ONE_BY_ONE, RANDOM_DRAWS = 100, 5, 3
+PAPERS, STORIES = 100, 400  # a short summary's score varies more
+SOLVED_ONE_BY_ONE = 1000  # sentences of each corpus
+RANDOM_DRAWS = 3
 
 Papers = list[tuple[Example, Prose]]
 
@@ -98,7 +100,8 @@ def solver(name: str, papers: Papers, words: int) -> tuple[str, str, str]:
 
 def speed_up(papers: Papers) -> float:
     extractor, together, apart = load_extractor("sparse-l1"), 0.0, 0.0
-    for _, prose in papers[:SOLVED_ONE_BY_ONE]:
+    enough = np.searchsorted(np.cumsum([len(prose) for _, prose in papers]), SOLVED_ONE_BY_ONE)
+    for _, prose in papers[: enough + 1]:
         for _, vectors in keyword_vectors(prose):
             penalty = extractor.penalty(vectors)
             ours, our_time = timed(extractor.weights, vectors)
@@ -122,7 +125,8 @@ def main() -> None:
     parser.add_argument("corpora", type=Path)
     folder, corpora = parser.parse_args().corpora, {}
     for name in WORDS:
-        examples = islice(Corpus(folder / f"{name}.train.jsonl.gz", Columns()), DOCUMENTS)
+        count = PAPERS if WORDS[name] > 100 else STORIES
+        examples = islice(Corpus(folder / f"{name}.train.jsonl.gz", Columns()), count)
         corpora[name] = [(example, Prose(example.document)) for example in examples]
     with threadpool_limits(1):
         quality(corpora)

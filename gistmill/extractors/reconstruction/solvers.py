@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import linprog
+from scipy.optimize import LinearConstraint, milp
 
 from gistmill.prose import Floats
 
@@ -41,16 +41,18 @@ def solve_l1(vectors: Floats, penalty: float) -> Floats:
     if not len(giver):
         return weights
     has_term = vectors > 0
-    term, pair = np.nonzero(has_term[:, giver] & has_term[:, taker])
-    cells, constraint = np.unique(term * len(gains) + taker[pair], return_inverse=True)
-    rebuilt = sparse.coo_array(
-        (vectors[term, giver[pair]], (constraint, pair)), shape=(len(cells), len(giver))
+    pair, term = np.nonzero((has_term[:, giver] & has_term[:, taker]).T)
+    cells, cell = np.unique(term * len(gains) + taker[pair], return_inverse=True)
+    # A variable for each pair's weight, then one for each cell's overshoot: SW - overshoot <= S.
+    costs = np.concatenate([-gains[giver, taker], np.full(len(cells), 2.0)])
+    entries = np.concatenate([vectors[term, giver[pair]], np.full(len(cells), -1.0)])
+    rows = np.concatenate([cell, np.arange(len(cells))])
+    variables = np.concatenate([pair, np.arange(len(giver), len(costs))])
+    matrix = sparse.csc_array(
+        (entries, rows, np.searchsorted(variables, np.arange(len(costs) + 1)))
     )
-    solution = linprog(  # type: ignore[call-overload]  # the stubs know no sparse matrix
-        np.concatenate([-gains[giver, taker], np.full(len(cells), 2.0)]),
-        A_ub=sparse.hstack([rebuilt, -sparse.eye_array(len(cells))]),
-        b_ub=vectors.ravel()[cells],
-    ).x
+    # With no integers this is linprog's solver, less a set-up that outweighs a short text's work.
+    solution = milp(costs, constraints=LinearConstraint(matrix, ub=vectors.ravel()[cells])).x
     assert solution is not None  # W = 0 is feasible, and the objective is a sum of norms
     weights[giver, taker] = solution[: len(giver)].clip(min=0)
     return weights
