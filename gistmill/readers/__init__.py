@@ -20,6 +20,7 @@ READERS = Table[Reader](
         "markdown": "gistmill.readers.markdown:read_markdown",
         "record": "gistmill.readers.record:read_record",
         "article": "gistmill.news.articles:read_article",
+        "story": "gistmill.news.stories:read_story",
         "pdf": "gistmill.readers.pdf:read_pdf",
         "docx": "gistmill.readers.docx:read_docx",
         "odt": "gistmill.readers.odt:read_odt",

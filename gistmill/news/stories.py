@@ -1,0 +1,129 @@
+"""One summary of several articles about one event.
+
+A story is read as one document with a section for each article, so a citation names its article.
+"""
+
+from collections import Counter
+from math import sqrt
+
+import numpy as np
+from pydantic import BaseModel
+
+from gistmill.document import Document
+from gistmill.extractors import Extractor
+from gistmill.extractors.lead import PlainRanking
+from gistmill.language.tidying import looks_back
+from gistmill.language.words import count_words
+from gistmill.news.articles import Article
+from gistmill.options import Options
+from gistmill.outline import Block, Kind, Outline
+from gistmill.prose import Prose
+from gistmill.readers import Content
+from gistmill.results import Citation
+from gistmill.structure import build_document
+
+STORY = "story"
+MAX_ARTICLES = 12  # further ones seldom add anything to a few sentences
+_STORY_WORDS = 80
+_HEADING = "Article "
+_OFFERS = 12  # sentences of each article
+_FRAGMENT_WORDS = 7
+_REPEAT_SHARE = 0.5  # of the content words of the shorter of two sentences
+_OWN_TERM_WORTH = 0.2  # beside 1 for a term that every other article has too
+
+
+class _Story(BaseModel):
+    language: str
+    articles: list[Article]
+
+
+def story_content(articles: list[Article], language: str) -> Content:
+    """The first article gives the title and the opening."""
+    if len(articles) == 1:
+        return articles[0].content()
+    story = _Story(language=language, articles=articles[:MAX_ARTICLES])
+    return Content(STORY, story.model_dump_json().encode())
+
+
+def read_story(data: bytes) -> Outline:
+    story = _Story.model_validate_json(data)
+    blocks = []
+    for number, article in enumerate(story.articles, 1):
+        blocks.append(Block(f"{_HEADING}{number}", Kind.HEADING))
+        blocks += map(Block, article.paragraphs or [article.title])
+    return Outline(blocks, story.articles[0].title or None, story.language)
+
+
+def cited_article(citation: Citation) -> int:
+    """Counted from 1, for a citation into a story of several articles."""
+    return int((citation.section or "").removeprefix(_HEADING))
+
+
+def story_recipe(
+    story: Document, options: Options, extractor: Extractor
+) -> tuple[Options, Extractor]:
+    """More articles say the same more often, so by default they get no more words."""
+    if not (options.words or options.sentences or options.ratio):
+        lengths: Counter[int] = Counter()
+        for span in story.sentences:
+            lengths[story.section_at(span.start).start] += count_words(story.slice(span))
+        options = options.model_copy(update={"words": min(_STORY_WORDS, max(lengths.values()))})
+    return options, _StoryExtractor(extractor)
+
+
+class _StoryExtractor:
+    """Each article offers its best sentences. Those that say most of what others say too win."""
+
+    def __init__(self, extractor: Extractor) -> None:
+        self._extractor = extractor
+
+    def rank(self, prose: Prose) -> PlainRanking:
+        articles = [np.flatnonzero(prose.section == each) for each in np.unique(prose.section)]
+        holders = np.zeros(len(prose.vocabulary))
+        standing: dict[int, float] = {}
+        for sentences in articles:
+            holders[prose.terms_among(sentences)] += 1
+            for place, sentence in enumerate(self._best(prose, sentences.tolist())):
+                standing[sentence] = 1 / sqrt(1 + place)
+        worth = _OWN_TERM_WORTH + (holders - 1) / max(1, len(articles) - 1)
+        said = {s: {t for t in prose.terms_of(s).tolist() if prose.is_content[t]} for s in standing}
+
+        def gain(sentence: int) -> float:
+            news = float(worth[list(said[sentence])].sum())
+            return standing[sentence] * news / sqrt(prose.words[sentence])
+
+        order: list[int] = []
+        while standing:
+            best = max(standing, key=gain) if order else next(iter(standing))
+            order.append(best)
+            worth[list(said[best])] = 0
+            standing = {
+                s: value
+                for s, value in standing.items()
+                if s != best and not _repeats(said[s], said[best])
+            }
+        return PlainRanking(prose, np.array(order))
+
+    def _best(self, prose: Prose, sentences: list[int]) -> list[int]:
+        """Ranked within their own article, leaving out those that cannot stand alone."""
+        story = prose.document
+        texts = [story.slice(story.sentences[sentence]) for sentence in sentences]
+        sentence_of = dict(zip(reversed(texts), reversed(sentences), strict=True))
+        section = story.section_at(story.sentences[sentences[0]].start)
+        spans = (p for p in story.paragraphs if section.start <= p.start < section.end)
+        outline = Outline([Block(story.slice(span)) for span in spans], story.title)
+        article = build_document(outline, story.language)
+        order = self._extractor.rank(Prose(article)).order.tolist()
+        ranked = (sentence_of.get(article.slice(article.sentences[index])) for index in order)
+        whole = [
+            sentence
+            for sentence in ranked
+            if sentence is not None
+            and prose.words[sentence] >= _FRAGMENT_WORDS
+            and not looks_back(prose.sentences[sentence])
+        ]
+        return whole[:_OFFERS] or sentences[:1]
+
+
+def _repeats(one: set[int], other: set[int]) -> bool:
+    return len(one & other) >= _REPEAT_SHARE * min(len(one), len(other))
