@@ -114,7 +114,7 @@ def insert_digest(connection: Connection, edition: Edition) -> int:
         after=edition.after,
         upto=edition.upto,
         stories=len(digest.stories),
-        entries=len(digest.entries),
+        entries=len(digest.articles),
         run_id=edition.run_id,
         created_at=digest.created_at,
     )
@@ -181,7 +181,7 @@ def _settle(connection: Connection, digest_id: int) -> None:
     row = connection.execute(query.where(digests.c.id == digest_id, ~_AWAITS_DELIVERY)).first()
     if row is None or row.run_id is None:
         return
-    told = Digest.model_validate_json(row.body).entries
+    told = [id for source in Digest.model_validate_json(row.body).articles for id in source.entries]
     for start in range(0, len(told), _PAGE):
         page = entry_texts.c.entry_id.in_(told[start : start + _PAGE])
         connection.execute(update(entry_texts).where(page).values(is_told=True))

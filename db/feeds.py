@@ -68,7 +68,7 @@ class KnownEntry:
     first_version: int
     marks: Marks
     article_mark: bytes | None
-    was_taken: bool
+    """None if it was passed over."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,7 +125,6 @@ def known_entries(store: Store, feed: Feed, current: Sequence[Marks]) -> list[Kn
             row.revises or row.id,
             Marks(*(getattr(row, name) for name in _MARKS)),
             row.article_mark,
-            was_taken=row.run_id is not None,
         )
         for row in store.rows(select(entries).where(or_(*shares)).order_by(entries.c.id))
     ]

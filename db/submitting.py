@@ -39,17 +39,24 @@ class _Item:
 
 def accept(store: Store, run: Run, entries: Iterable[Entry]) -> Iterator[int]:
     """Add entries to a new run, a batch at a time. Yields how many it holds so far."""
-    accepted, size = 0, 0
-    batch: list[_Item] = []
+    accepted = 0
+    for batch in batches(entries):
+        batch_items = [_item(store, run, entry) for entry in batch]
+        yield (accepted := _add_items(store, run.id, accepted, batch_items))
+    end_intake(store, run.id, Intake.COMPLETE)
+
+
+def batches(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
+    """As many as one transaction should carry."""
+    batch, size = [], 0
     for entry in entries:
-        batch.append(_item(store, run, entry))
+        batch.append(entry)
         size += len(entry.content.data) if isinstance(entry.content, Content) else 0
         if len(batch) == _BATCH_ITEMS or size >= _BATCH_BYTES:
-            yield (accepted := _add_items(store, run.id, accepted, batch))
+            yield batch
             batch, size = [], 0
     if batch:
-        yield _add_items(store, run.id, accepted, batch)
-    end_intake(store, run.id, Intake.COMPLETE)
+        yield batch
 
 
 def enqueue(store: Store, connection: Connection, run: Run, entries: Iterable[Entry]) -> None:

@@ -14,6 +14,7 @@ from gistmill.errors import DocumentError
 from gistmill.extractors import load_extractor
 from gistmill.guidance import InputFormat
 from gistmill.limits import MEGABYTE
+from gistmill.news.stories import STORY, story_recipe
 from gistmill.options import Options
 from gistmill.planning import Planner
 from gistmill.readers import Content
@@ -21,17 +22,21 @@ from gistmill.readers import Content
 _BASE_SECONDS = 120
 _SECONDS_PER_MEGABYTE = 120  # a scan that needs OCR is the slowest honest input
 
+_extractor = lru_cache(maxsize=8)(load_extractor)
+
 
 def chunk_stage(
     original: Original, options: Options, extractor: str, input_format: InputFormat | None = None
 ) -> Output:
-    planner = _planner(options, extractor, input_format)
+    ranker = _extractor(extractor)
     started = time.perf_counter()
     if original.format == STORED_DOCUMENT:
         document = unpack_document(_bytes(original))
     else:
         document = Content(original.format, _bytes(original)).read(options.language)
-    output = Output.of_plan(planner.plan(document, started), document)
+    if original.format == STORY:
+        options, ranker = story_recipe(document, options, ranker)
+    output = Output.of_plan(Planner(options, ranker, input_format).plan(document, started), document)
     return replace(output, seconds=time.perf_counter() - started)
 
 
@@ -42,11 +47,6 @@ def time_allowed(content: Path | bytes) -> float:
     except OSError:  # the stage will say what is wrong
         size = 0
     return _BASE_SECONDS + _SECONDS_PER_MEGABYTE * size / MEGABYTE
-
-
-@lru_cache(maxsize=8)
-def _planner(options: Options, extractor: str, input_format: InputFormat | None) -> Planner:
-    return Planner(options, load_extractor(extractor), input_format)
 
 
 def _bytes(original: Original) -> bytes:

@@ -33,7 +33,7 @@ class Other:
 
 
 Format = str | Unsupported | Other
-"""A string names a reader, a kind of record file, a compression or an archive."""
+"""A string names a reader, a kind of record file, a feed, a compression or an archive."""
 
 _SOFFICE = "convert it with `soffice --convert-to {}`"
 OLD_WORD = Unsupported("an old Word file", _SOFFICE.format("docx"))
@@ -44,7 +44,7 @@ _ARCHIVE = Unsupported("an archive other than zip or tar", "unpack it and give t
 _EBOOK = Unsupported("an e-book", "convert it to EPUB, for example with `ebook-convert`")
 _PRINT = Unsupported("a page description", "convert it to PDF")
 _TABLE = Unsupported("a binary table", "export it as JSON Lines or CSV")
-_FEED = Unsupported("a feed", "give the addresses of its articles")
+_OPML = Unsupported("a list of feeds", "follow them with `gistmill feeds add`")
 _IMAGE = Other("an image")
 _MEDIA = Other("sound or video")
 _PROGRAM = Other("a program")
@@ -79,7 +79,8 @@ _SUFFIXES: dict[str, Format] = {
             _EBOOK: "mobi azw azw3 fb2 lit chm",
             _PRINT: "ps xps oxps djvu djv dvi",
             _TABLE: "parquet arrow feather avro",
-            _FEED: "rss atom rdf opml",
+            "feed": "rss atom rdf",
+            _OPML: "opml",
             Unsupported("a word processor's file", _SOFFICE.format("docx")): (
                 "wpd wps wri sxw abw fodt hwp"
             ),
@@ -127,8 +128,9 @@ _MEDIA_TYPES: dict[str, Format] = {
     "text/xml": "jats",
     "application/jats+xml": "jats",
     "application/msword": OLD_WORD,
-    "application/rss+xml": _FEED,
-    "application/atom+xml": _FEED,
+    "application/rss+xml": "feed",
+    "application/atom+xml": "feed",
+    "application/feed+json": "feed",
     "text/css": _CODE,
     "text/javascript": _CODE,
     "image": _IMAGE,
@@ -170,13 +172,15 @@ _MARKUP = _signatures(
         _PROLOG + rb"(?i:<!doctype\s+html|<html[\s>]|<head[\s>])": "html",
         _PROLOG + rb"(?:<!DOCTYPE\s+article|<pmc-articleset|<article\s[^>]*dtd-version)": "jats",
         _PROLOG + rb"(?:<!DOCTYPE\s+svg|<svg\s)": _IMAGE,
+        _PROLOG + rb"<(?:!DOCTYPE\s+rss|rss|feed|rdf:RDF)[\s>]": "feed",
+        _PROLOG + rb"<opml[\s>]": _OPML,
+        rb'\s*\{.*?"version"\s*:\s*"https?:\\?/\\?/jsonfeed\.org': "feed",
         rb"(?:\s++|%[^\n]*+)*+\\document(?:class|style)\b": "latex",
         rb'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:': "json",
     }
 )
 _LOOSE_MARKUP = _signatures(
     {
-        _PROLOG + rb"<(?:rss|feed|rdf:RDF|opml)[\s>]": _FEED,
         rb"\s*<\?xml\s": "jats",
         _PROLOG + rb"(?i:<(?:body|article|main|section|div|p|h1|title|meta)[\s>])": "html",
         rb"---\r?\n\w+:|\s*#{1,2} \S": "markdown",

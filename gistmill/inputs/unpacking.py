@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, TYPE_CHECKING, cast
 
 from gistmill import limits
 from gistmill.errors import DocumentError
@@ -28,6 +28,10 @@ from gistmill.readers import Content
 from gistmill.readers.decoding import decode, decode_blocks
 from gistmill.readers.latex_includes import inline_includes
 
+if TYPE_CHECKING:
+    from gistmill.news.articles import Article
+    from gistmill.news.feeds import FeedEntry
+
 _DECOMPRESSORS: dict[str, Callable[[IO[bytes]], io.BufferedIOBase]] = {
     "gzip": gzip.open,
     "bzip2": bz2.open,
@@ -39,6 +43,11 @@ _COMPRESSED_SUFFIXES = {"gz": "", "gzip": "", "bz2": "", "xz": ""} | dict.fromke
 _RECORD_FILES = {"json": json_entries, "csv": csv_entries}
 _ENCRYPTED_PACKAGE = "EncryptedPackage".encode("utf-16-le")
 _TELLING_BYTES = 4096
+
+
+def _unfetched(entry: "FeedEntry") -> "Article":
+    reason = "a file's links are not followed; `gistmill feeds add` does that"
+    return entry.article.as_teaser(reason) if entry.is_teaser else entry.article
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +67,10 @@ class Origin:
     load: Loader | None = None
     """Gives the files beside it, if it is not on disk."""
     depth: int = 0
+    address: str = ""
+    """Where it was downloaded from, for a feed's relative links."""
+    complete: "Callable[[FeedEntry], Article]" = _unfetched
+    """Gives the article of a feed's entry, which may be only a teaser."""
 
 
 _CUSTOMARY_COLUMNS = Columns()
@@ -122,6 +135,8 @@ def _entries(stream: Stream, origin: Origin) -> Entries:
         yield from _decompressed(stream, origin, _DECOMPRESSORS[str(kind)])
     elif kind in _RECORD_FILES:
         yield from _RECORD_FILES[str(kind)](_text_blocks(stream), origin.source, origin.columns)
+    elif kind == "feed":
+        yield from _feed_entries(stream, origin)
     elif kind == "tar":
         yield from _tar_entries(stream, origin)
     elif kind == "zip":
@@ -130,6 +145,18 @@ def _entries(stream: Stream, origin: Origin) -> Entries:
         yield _ole_entry(stream, origin, claimed)
     else:
         yield _document(stream, origin, kind)
+
+
+def _feed_entries(stream: Stream, origin: Origin) -> Entries:
+    from gistmill.news.feeds import parse_feed  # slow to import, and seldom needed
+
+    def entries() -> Entries:
+        feed = parse_feed(stream.document(origin.size), origin.address)
+        for number, entry in enumerate(feed.entries, 1):
+            content = origin.complete(entry).content()
+            yield Entry(entry.link or f"{origin.source}:{number}", origin.source, content)
+
+    return at_least_one(entries(), origin.source, "feed")
 
 
 def _kind_of_text(stream: Stream, origin: Origin) -> str:

@@ -35,6 +35,10 @@ class Article(BaseModel):
     def words(self) -> int:
         return sum(map(count_words, self.paragraphs))
 
+    @property
+    def is_teaser(self) -> bool:
+        return any(note.code == TEASER for note in self.notes)
+
     def as_teaser(self, reason: str) -> Self:
         what = "teaser" if self.paragraphs else "headline"
         note = Note(TEASER, f"Only the feed's {what} was summarized: {reason}.")

@@ -9,7 +9,8 @@ from gistmill.results import Citation, Sentence
 class Source(BaseModel):
     """One of a story's articles."""
 
-    entry: int
+    entries: list[int]
+    """Its versions since the last digest. The last one is told."""
     title: str
     link: str | None
     feed: str
@@ -51,11 +52,18 @@ class FailedFeed(BaseModel):
 class Digest(BaseModel):
     key: str
     """A UUID, from which feed readers and mail clients know it again."""
-    title: str
+    subject: str
+    """The same for every digest of a group and topic."""
+    day: str
+    """As 2027-01-31, in its reader's time zone."""
     created_at: float
     stories: list[Story]
     failed_feeds: list[FailedFeed]
 
     @property
-    def entries(self) -> list[int]:
-        return [source.entry for story in self.stories for source in story.articles]
+    def title(self) -> str:
+        return f"{self.subject} · {self.day}"
+
+    @property
+    def articles(self) -> list[Source]:
+        return [source for story in self.stories for source in story.articles]

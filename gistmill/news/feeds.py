@@ -20,6 +20,7 @@ from gistmill.errors import DocumentError
 from gistmill.language.words import clean, one_line
 from gistmill.news.articles import Article
 from gistmill.news.bodies import Body, plain_title, read_body
+from gistmill.news.identity import Marks
 from gistmill.readers.decoding import decode
 
 MAX_FEED_BYTES = 32 * limits.MEGABYTE
@@ -34,7 +35,7 @@ _ENCODING = re.compile(rb"""\s*<\?xml[^>]{0,100}encoding=["']([\w-]+)""")
 
 @dataclass(frozen=True, slots=True)
 class FeedEntry:
-    guid: str
+    marks: Marks
     link: str | None
     """Always http or https."""
     published_at: float | None
@@ -165,7 +166,9 @@ def _entry(
     if not (title or link):
         return None
     article = Article(title=title, blocks=body.blocks)
-    return FeedEntry(guid, link, date, article, body.is_teaser(is_content=is_content))
+    is_teaser = body.is_teaser(is_content=is_content) if link else body.breaks_off
+    marks = Marks.of(guid, link, title, article.paragraphs)
+    return FeedEntry(marks, link, date, article, is_teaser)
 
 
 def _text(fields: dict[str, Any], name: str) -> str:

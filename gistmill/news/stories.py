@@ -3,13 +3,13 @@
 A story is read as one document with a section for each article, so a citation names its article.
 """
 
-from collections import Counter
+from itertools import accumulate, pairwise
 from math import sqrt
 
 import numpy as np
 from pydantic import BaseModel
 
-from gistmill.document import Document
+from gistmill.document import Document, Span
 from gistmill.extractors import Extractor
 from gistmill.extractors.lead import PlainRanking
 from gistmill.language.tidying import looks_back
@@ -19,7 +19,6 @@ from gistmill.options import Options
 from gistmill.outline import Block, Kind, Outline
 from gistmill.prose import Prose
 from gistmill.readers import Content
-from gistmill.results import Citation
 from gistmill.structure import build_document
 
 STORY = "story"
@@ -54,9 +53,13 @@ def read_story(data: bytes) -> Outline:
     return Outline(blocks, story.articles[0].title or None, story.language)
 
 
-def cited_article(citation: Citation) -> int:
-    """Counted from 1, for a citation into a story of several articles."""
-    return int((citation.section or "").removeprefix(_HEADING))
+def article_starts(content: Content) -> list[int]:
+    """Where each article begins in the text that a story's citations point into."""
+    if content.format != STORY:
+        return [0]
+    blocks = read_story(content.data).blocks
+    starts = accumulate((len(block.text) + len(block.gap) for block in blocks), initial=0)
+    return [start for b, start in zip(blocks, starts, strict=False) if b.kind is Kind.HEADING]
 
 
 def story_recipe(
@@ -64,10 +67,8 @@ def story_recipe(
 ) -> tuple[Options, Extractor]:
     """More articles say the same more often, so by default they get no more words."""
     if not (options.words or options.sentences or options.ratio):
-        lengths: Counter[int] = Counter()
-        for span in story.sentences:
-            lengths[story.section_at(span.start).start] += count_words(story.slice(span))
-        options = options.model_copy(update={"words": min(_STORY_WORDS, max(lengths.values()))})
+        longest = max(count_words(story.slice(span)) for span in _article_spans(story))
+        options = options.model_copy(update={"words": min(_STORY_WORDS, longest)})
     return options, _StoryExtractor(extractor)
 
 
@@ -78,12 +79,15 @@ class _StoryExtractor:
         self._extractor = extractor
 
     def rank(self, prose: Prose) -> PlainRanking:
-        articles = [np.flatnonzero(prose.section == each) for each in np.unique(prose.section)]
+        spans = _article_spans(prose.document)
+        article_of = prose.enclosing([span.start for span in spans])
+        articles = np.unique(article_of).tolist()
         holders = np.zeros(len(prose.vocabulary))
         standing: dict[int, float] = {}
-        for sentences in articles:
+        for article in articles:
+            sentences = np.flatnonzero(article_of == article)
             holders[prose.terms_among(sentences)] += 1
-            for place, sentence in enumerate(self._best(prose, sentences.tolist())):
+            for place, sentence in enumerate(self._best(prose, spans[article], sentences.tolist())):
                 standing[sentence] = 1 / sqrt(1 + place)
         worth = _OWN_TERM_WORTH + (holders - 1) / max(1, len(articles) - 1)
         said = {s: {t for t in prose.terms_of(s).tolist() if prose.is_content[t]} for s in standing}
@@ -104,13 +108,12 @@ class _StoryExtractor:
             }
         return PlainRanking(prose, np.array(order))
 
-    def _best(self, prose: Prose, sentences: list[int]) -> list[int]:
+    def _best(self, prose: Prose, own: Span, sentences: list[int]) -> list[int]:
         """Ranked within their own article, leaving out those that cannot stand alone."""
         story = prose.document
         texts = [story.slice(story.sentences[sentence]) for sentence in sentences]
         sentence_of = dict(zip(reversed(texts), reversed(sentences), strict=True))
-        section = story.section_at(story.sentences[sentences[0]].start)
-        spans = (p for p in story.paragraphs if section.start <= p.start < section.end)
+        spans = (p for p in story.paragraphs if own.start <= p.start < own.end)
         outline = Outline([Block(story.slice(span)) for span in spans], story.title)
         article = build_document(outline, story.language)
         order = self._extractor.rank(Prose(article)).order.tolist()
@@ -123,6 +126,11 @@ class _StoryExtractor:
             and not looks_back(prose.sentences[sentence])
         ]
         return whole[:_OFFERS] or sentences[:1]
+
+
+def _article_spans(story: Document) -> list[Span]:
+    starts = [section.start for section in story.sections if section.heading.startswith(_HEADING)]
+    return [Span(*ends) for ends in pairwise([*starts, len(story.text)])]
 
 
 def _repeats(one: set[int], other: set[int]) -> bool:

@@ -1,5 +1,8 @@
 """The documents at an http or https address."""
 
+from contextlib import ExitStack
+from functools import cache
+from typing import TYPE_CHECKING
 from email.message import Message
 from urllib.parse import unquote
 
@@ -14,6 +17,10 @@ from gistmill.inputs.streams import spool
 from gistmill.inputs.unpacking import Origin, stream_entries
 from producer.sources.fetching import Terms, download
 from producer.sources.guard import Guard
+from workers.isolation import Isolation
+
+if TYPE_CHECKING:
+    from producer.feeds.client import Articles
 
 
 def url_entries(url: str, columns: Columns, guard: Guard | None = None) -> Entries:
@@ -22,17 +29,32 @@ def url_entries(url: str, columns: Columns, guard: Guard | None = None) -> Entri
     guard = guard or Guard.naming(url)
     terms = Terms(guard, limits.MAX_DOWNLOAD_SECONDS, limits.MAX_DOWNLOAD_BYTES)
     # The download ends before any entry goes out, so a slow consumer cannot break the deadline.
-    with spool() as body:
+    with spool() as body, ExitStack() as exits:
         try:
             response = download(url, body, terms)
         except (DocumentError, OSError) as error:
             yield failure(source, error)
             return
+
+        @cache
+        def articles() -> "Articles":
+            from producer.feeds.client import Articles, Client  # only a feed needs them
+
+            return Articles(Client(exits.enter_context(Isolation())), guard)
+
         origin = Origin(
-            source, columns, file_name(response), media_type(response), size=body.tell()
+            *(source, columns, file_name(response), media_type(response)),
+            size=body.tell(),
+            address=public_address(response),
+            complete=lambda entry: articles().complete(entry),
         )
         body.seek(0)
         yield from stream_entries(body, origin)
+
+
+def public_address(response: httpx.Response) -> str:
+    """Relative links start from it, and must not pick up its credentials."""
+    return without_credentials(str(response.url))
 
 
 def media_type(response: httpx.Response) -> str:

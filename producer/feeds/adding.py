@@ -1,0 +1,89 @@
+"""From what a user names, be it a feed, a site or an OPML file, to the feeds to follow."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import httpx
+
+from db.feeds import Feed
+from gistmill.addresses import is_web_address, without_credentials
+from gistmill.errors import DocumentError
+from gistmill.language.words import clean
+from gistmill.news.feeds import parse_feed, web_link
+from gistmill.news.subscriptions import is_opml, likely_feeds, read_opml
+from producer.feeds.client import Client, file_bytes
+from producer.sources.fetching import FetchError
+from producer.sources.guard import Guard
+
+Warn = Callable[[str], None]
+
+_WRONG_ADDRESS = (httpx.codes.NOT_FOUND, httpx.codes.GONE)
+_FILE_SUFFIXES = (".opml", ".xml", ".rss", ".atom", ".rdf", ".json", ".txt", ".gz")
+
+
+def find_feeds(client: Client, name: str, warn: Warn) -> list[Feed]:
+    """Raises DocumentError. The feeds of an OPML file are not contacted until they are polled."""
+    if (url := _address(name)) is None:
+        return _in_file(client, name, warn)
+    guard = Guard.naming(url)
+    if guard.named_host is None or not web_link(url, ""):
+        raise DocumentError("fetch_failed", "it is not a valid address")
+    try:
+        response, data = client.get(url, guard)
+    except FetchError as error:
+        if error.status in _WRONG_ADDRESS:
+            raise
+        warn(f"{without_credentials(url)} is kept for the next poll, though {error}.")
+        return [Feed(address=url, named_host=guard.named_host)]
+    if is_opml(data):  # someone else's list, so it vouches for no other private host
+        return _listed(data, lambda _: guard.named_host, warn)
+    try:
+        title = client.parse(response, data).title
+    except DocumentError as error:
+        if error.code != "not_a_feed":
+            raise
+        url, title = _discover(client, guard, response, data)
+    return [Feed(address=url, title=title, named_host=guard.named_host)]
+
+
+def _address(name: str) -> str | None:
+    """Also as people type or copy one: "example.org/blog", "feed://example.org/rss"."""
+    name = name.strip()
+    if name.lower().startswith("feed:"):
+        rest = name[len("feed:") :]
+        name = rest if is_web_address(rest) else f"http:{rest}"
+    if is_web_address(name):
+        return name
+    host = name.partition("/")[0].lower()
+    is_host = "." in host.strip(".") and not host.endswith(_FILE_SUFFIXES)
+    return f"https://{name}" if is_host and not Path(name.partition("/")[0]).exists() else None
+
+
+def _in_file(client: Client, name: str, warn: Warn) -> list[Feed]:
+    if is_opml(data := file_bytes(name)):
+        return _listed(data, lambda url: Guard.naming(url).named_host, warn)
+    path = Path(name).resolve()
+    if not path.is_file() or clean(str(path)) != str(path):
+        raise DocumentError("unreadable", "it cannot be read again under that name")
+    return [Feed(address=str(path), title=client.read(parse_feed, data).title)]
+
+
+def _listed(data: bytes, named_host: Callable[[str], str | None], warn: Warn) -> list[Feed]:
+    feeds = []
+    for each in read_opml(data)[1]:
+        if url := web_link(_address(each.address) or "", ""):
+            groups = [each.group] if each.group else []
+            feeds.append(
+                Feed(address=url, title=each.title, groups=groups, named_host=named_host(url))
+            )
+        else:
+            warn(f"Skipped {without_credentials(each.address)}: it is not a web address.")
+    return feeds
+
+
+def _discover(client: Client, guard: Guard, page: httpx.Response, data: bytes) -> tuple[str, str]:
+    for url in client.read(likely_feeds, data, str(page.url)):
+        with suppress(DocumentError):
+            return url, client.parse(*client.get(url, guard)).title
+    raise DocumentError("not_a_feed", "it is not a feed, and none was found on its site")

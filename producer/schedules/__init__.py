@@ -1,0 +1,1 @@
+"""Cron times, and the scheduler that fires them."""
