@@ -37,12 +37,12 @@ class Feed(BaseModel):
     polled_at: float | None = None
     succeeded_at: float | None = None
     rests_until: float | None = None
-    first_entries: int = Field(0, exclude=True)
-    named_host: str | None = Field(None, exclude=True)
-    moved_to: str | None = Field(None, exclude=True, repr=False)
-    etag: str | None = Field(None, exclude=True)
-    last_modified: str | None = Field(None, exclude=True)
-    polls: int = Field(0, exclude=True)
+    first_entries: int = Field(default=0, exclude=True)
+    named_host: str | None = Field(default=None, exclude=True)
+    moved_to: str | None = Field(default=None, exclude=True, repr=False)
+    etag: str | None = Field(default=None, exclude=True)
+    last_modified: str | None = Field(default=None, exclude=True)
+    polls: int = Field(default=0, exclude=True)
 
     @computed_field  # type: ignore[prop-decorator]
     @property

@@ -25,7 +25,7 @@ class Task(BaseModel):
     zone: str
     folder: str | None = None
     """The folder to scan. Without one, it polls feeds."""
-    columns: dict[str, str | None] = {}
+    columns: dict[str, Any] = {}
     scope: Scope = Scope()
     destinations: list[str] = []
     """Folders' absolute paths and mail addresses. Without any, it makes no digest."""

@@ -39,4 +39,5 @@ def start_logging(log_format: str, worker: str) -> None:
     handler.setFormatter(_Formatter(log_format == "json", worker))
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.captureWarnings(True)
-    logging.getLogger("workers").setLevel(logging.INFO)
+    for package in ("workers", "producer"):
+        logging.getLogger(package).setLevel(logging.INFO)

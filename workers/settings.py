@@ -22,6 +22,8 @@ class Settings(BaseModel, frozen=True):
     read_seconds: float | None = Field(None, gt=0)
     step_seconds: float = Field(600, gt=0)
     retention_days: float | None = Field(None, gt=0)
+    feed_seconds: float = Field(30, gt=0, le=3600)
+    host_rate: float = Field(4, ge=0.001)  # requests a second, when feeds are polled
 
     @classmethod
     def from_environment(cls) -> Self:

@@ -36,7 +36,9 @@ def chunk_stage(
         document = Content(original.format, _bytes(original)).read(options.language)
     if original.format == STORY:
         options, ranker = story_recipe(document, options, ranker)
-    output = Output.of_plan(Planner(options, ranker, input_format).plan(document, started), document)
+    output = Output.of_plan(
+        Planner(options, ranker, input_format).plan(document, started), document
+    )
     return replace(output, seconds=time.perf_counter() - started)
 
 

@@ -30,6 +30,7 @@ _TITLE_WORDS = 12  # for an entry that has no title
 _ROOT = re.compile(r"<(?:\w+:)?(?i:rss|feed|RDF)[\s>]")
 _END = re.compile(r"</(?:\w+:)?(?i:rss|feed|RDF|channel)\s*>")
 _PAGE = re.compile(r"(?i)<(?:!doctype\s+html|html|body)[\s>]")
+_NUMBERED = re.compile(r"&#(?:\d{5,}+|[xX][\da-fA-F]{4,}+);?")
 _ENCODING = re.compile(rb"""\s*<\?xml[^>]{0,100}encoding=["']([\w-]+)""")
 
 
@@ -86,7 +87,7 @@ def _xml_feed(text: str, base: str) -> ParsedFeed:
     if not root or _PAGE.search(text, 0, root.start()):
         raise not_a_feed()
     # Without its prolog it declares no entities, which could expand without end.
-    markup = clean(text[root.start() :]).encode()
+    markup = _NUMBERED.sub(_if_valid, clean(text[root.start() :])).encode()
     # As a stream, since feedparser would open a file or an address that bytes name.
     parsed = feedparser.parse(io.BytesIO(markup), sanitize_html=False, resolve_relative_uris=False)
     if parsed.bozo and not _END.search(text[-5000:]):
@@ -95,6 +96,11 @@ def _xml_feed(text: str, base: str) -> ParsedFeed:
     base = base or _text(parsed.feed, "link")
     entries = (_xml_entry(entry, base) for entry in parsed.entries)
     return ParsedFeed(plain_title(_text(parsed.feed, "title")), list(filter(None, entries)))
+
+
+def _if_valid(reference: re.Match[str]) -> str:
+    """Some feeds spell an emoji as two surrogates, at which feedparser gives up on them whole."""
+    return "" if len(reference[0]) > 12 or html.unescape(reference[0]) == "\ufffd" else reference[0]
 
 
 def _xml_entry(entry: Any, base: str) -> FeedEntry | None:

@@ -66,6 +66,7 @@ def unseen(current: Sequence[Marks], known: Sequence[Marks]) -> Iterator[tuple[i
     """
     distinct = set(current)
     counts = Counter(part for marks in distinct for part in _parts(marks))
+    texts = Counter(marks.text for marks in distinct)
     holders: dict[tuple[str, bytes], list[int]] = defaultdict(list)
     for place, marks in enumerate(known):
         for part in _parts(marks):
@@ -82,7 +83,7 @@ def unseen(current: Sequence[Marks], known: Sequence[Marks]) -> Iterator[tuple[i
     present: set[int] = set()
     strangers: dict[Marks, int] = {}
     for place, new in enumerate(current):
-        needed = 1 if new.is_telling else 2
+        needed = 1 if new.is_telling and texts[new.text] == 1 else 2
         same = [p for p, n in agreeing(new).items() if n >= needed and known[p].text == new.text]
         if same := same + by_title[new.text, new.title, new.link]:
             present.update(same)

@@ -2,7 +2,6 @@
 
 import logging
 import os
-from datetime import UTC, datetime
 from pathlib import Path
 
 from db.digests import Delivery, load_digest, pending_deliveries, record_delivery
@@ -45,6 +44,7 @@ def _send(digest: Digest, delivery: Delivery) -> None:
     if not (folder := Path(delivery.destination)).is_absolute():
         MailServer.from_environment().send(digest, delivery.destination)
         return
+    folder.mkdir(parents=True, exist_ok=True)
     file = folder / f"digest-{digest.day}-{delivery.digest_id}{SUFFIXES[delivery.format]}"
     # Whoever watches the folder sees a whole file or none, and a second try writes the same one.
     unfinished = file.with_name(f".{file.name}.part")

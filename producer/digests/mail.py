@@ -69,8 +69,17 @@ class MailServer:
             if self.user:
                 server.login(self.user, self.password)
             server.send_message(_message(digest, self.sender or recipient, recipient))
+        except smtplib.SMTPRecipientsRefused as error:
+            raise _refusal(*error.recipients[recipient]) from None
+        except smtplib.SMTPResponseException as error:
+            raise _refusal(error.smtp_code, error.smtp_error) from None
         finally:
             server.close()  # with no goodbye, whose failure would have the mail sent again
+
+
+def _refusal(code: int, reply: bytes | str) -> OSError:
+    text = reply.decode(errors="replace") if isinstance(reply, bytes) else reply
+    return OSError(f"the mail server answered {code} {text}")
 
 
 def _message(digest: Digest, sender: str, recipient: str) -> EmailMessage:

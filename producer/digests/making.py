@@ -102,7 +102,7 @@ def _story(story: Coverage, result: Result, after: int) -> Story:
         summary=result.summary or "",
         sentences=sentences,
         articles=articles,
-        error=result.error and result.error.message.removeprefix(f"{result.source}: "),
+        error=result.error.message.removeprefix(f"{result.source}: ") if result.error else None,
     )
 
 

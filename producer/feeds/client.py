@@ -5,7 +5,6 @@ import threading
 import time
 import zlib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,7 +12,6 @@ import httpx
 
 from gistmill import limits
 from gistmill.errors import DocumentError
-from gistmill.inputs.entry import failure
 from gistmill.inputs.streams import damaged
 from gistmill.news.articles import Article
 from gistmill.news.feeds import MAX_FEED_BYTES, FeedEntry, ParsedFeed, parse_feed

@@ -22,7 +22,7 @@ from gistmill.inputs import Columns, Entry
 from gistmill.language.words import clean
 from gistmill.options import Options
 from producer.digests.making import Order, make_edition
-from producer.feeds.client import Client, Pace
+from producer.feeds.client import Client
 from producer.feeds.polling import poll
 from producer.growing import GrowingRun
 from producer.schedules.times import next_slot

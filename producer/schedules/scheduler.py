@@ -11,11 +11,11 @@ from sqlalchemy.exc import DBAPIError
 
 from db.digests import pending_deliveries
 from db.locks import try_lock
-from db.schedules import fail_firing, list_schedules
+from db.schedules import list_schedules
 from db.store import Store, describe
 from gistmill.errors import SetupError
 from producer.digests.delivering import deliver
-from producer.schedules.firing import RETRY_SECONDS, fire
+from producer.schedules.firing import fire
 from workers.isolation import Stopped
 
 _TICK_SECONDS = 1.0

@@ -1,9 +1,9 @@
 """The documents at an http or https address."""
 
 from contextlib import ExitStack
+from email.message import Message
 from functools import cache
 from typing import TYPE_CHECKING
-from email.message import Message
 from urllib.parse import unquote
 
 import httpx

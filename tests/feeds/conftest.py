@@ -2,7 +2,9 @@ import socket
 from contextlib import ExitStack
 
 import pytest
+from sqlalchemy import make_url
 
+from tests.feeds.newsroom import Newsroom
 from tests.feeds.sites import Site
 
 
@@ -20,6 +22,7 @@ def names(monkeypatch):
 
     monkeypatch.setattr(socket, "getaddrinfo", resolve)
     monkeypatch.setenv("no_proxy", "*")
+    monkeypatch.setenv("GISTMILL_HOST_RATE", "10000")
     return known
 
 
@@ -32,3 +35,19 @@ def open_site():
 @pytest.fixture
 def site(open_site):
     return open_site()
+
+
+@pytest.fixture
+def room(tmp_path, monkeypatch):
+    """On SQLite."""
+    with Newsroom(tmp_path / "store.db", monkeypatch) as opened:
+        yield opened
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def any_room(request, tmp_path, monkeypatch):
+    place = tmp_path / "store.db"
+    if request.param == "postgres":
+        place = make_url(request.getfixturevalue("database_url"))
+    with Newsroom(place, monkeypatch) as opened:
+        yield opened

@@ -1,0 +1,98 @@
+"""Polling speed, and the cost and quality of grouping.
+
+python benchmarks/feeds.py ../shared/corpora
+"""
+
+import os
+import random
+import sys
+import tempfile
+import threading
+import time
+import tracemalloc
+from contextlib import ExitStack
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from subprocess import run
+
+from harness import GISTMILL, header, row
+from story_labels import labelled_sets, news, pair_counts
+
+from gistmill.news.grouping import Report, group_reports
+
+FEEDS, SERVERS, DELAY = 500, 50, 0.2
+
+
+def quality(corpora: Path) -> None:
+    header("set", "articles", "pairs found", "precision", "recall")
+    counts = {n: (len(s[0]), *pair_counts(*s)) for n, s in labelled_sets(corpora).items()}
+    counts["all"] = tuple(map(sum, zip(*counts.values(), strict=True)))
+    for name, (size, right, found, wanted) in counts.items():
+        row(name, size, found, f"{right / found:.2f}", f"{right / wanted:.2f}")
+
+
+def scaling(corpora: Path) -> None:
+    """There are too few real articles, so each is retold: by another outlet, with words lost."""
+    rng, real = random.Random(1), [r for r in news(corpora).values() if r.language == "ar"]
+
+    def retold(report: Report, outlet: int) -> Report:
+        kept = [" ".join(w for w in p.split() if rng.random() < 0.8) for p in report.paragraphs]
+        return Report(report.title, kept, report.language, str(outlet))
+
+    header("entries", "CPU seconds", "MB")
+    for size in (1000, 10_000):
+        reports = [retold(r, n) for n in range(3) for r in real[: size // 3 + 1]][:size]
+        seconds = []
+        for _ in range(2):  # the first fills the cache of stems
+            started = time.process_time()
+            group_reports(reports)
+            seconds.append(time.process_time() - started)
+        tracemalloc.start()
+        group_reports(reports)
+        row(f"{size:,}", f"{seconds[-1]:.2f}", round(tracemalloc.get_traced_memory()[1] / 1e6))
+        tracemalloc.stop()
+
+
+class SlowFeed(BaseHTTPRequestHandler):
+    def do_GET(self) -> None:
+        time.sleep(DELAY)
+        text = f"The harbour board of {self.path} approved the new pier on Monday. " * 20
+        entries = (
+            f"<item><title>{n}</title><description>{n}. {text}</description></item>"
+            for n in range(20)
+        )
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(f"<rss><channel>{''.join(entries)}</channel></rss>".encode())
+
+    def log_message(self, *_: object) -> None:
+        pass
+
+
+def polling() -> None:
+    """The whole command. Every feed is sent and parsed in full, and no entry is summarized."""
+    with ExitStack() as exits, tempfile.TemporaryDirectory() as home:
+        ThreadingHTTPServer.request_queue_size = 64
+        ports = []
+        for _ in range(SERVERS):
+            server = exits.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), SlowFeed))
+            threading.Thread(target=server.serve_forever, args=[60], daemon=True).start()
+            ports.append(server.server_port)
+        lines = (
+            f'<outline xmlUrl="http://127.0.0.1:{ports[n % SERVERS]}/{n}"/>' for n in range(FEEDS)
+        )
+        (opml := Path(home, "feeds.opml")).write_text(f"<opml>{''.join(lines)}</opml>")
+        env = os.environ | {"GISTMILL_HOME": home, "no_proxy": "*"}
+        run([GISTMILL, "feeds", "add", opml, "--first", "0"], env=env, check=True)
+        header("poll", "seconds", f"times as fast as {FEEDS} waits of {DELAY} s")
+        for name in ("first", "second"):
+            started = time.perf_counter()
+            run([GISTMILL, "feeds", "run", "--mode", "extractive"], env=env, check=True)
+            seconds = time.perf_counter() - started
+            row(name, f"{seconds:.1f}", f"{FEEDS * DELAY / seconds:.1f}")
+
+
+if __name__ == "__main__":
+    polling()
+    quality(Path(sys.argv[1]))
+    scaling(Path(sys.argv[1]))

@@ -1,0 +1,225 @@
+import json
+import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
+from datetime import datetime
+from email import message_from_bytes, policy
+from zoneinfo import ZoneInfo
+
+import pytest
+from aiosmtpd.controller import Controller
+
+from db.digests import latest_digests, pending_deliveries
+from db.queries import finished_results
+from db.schedules import list_schedules, remove_schedule
+from gistmill import SetupError
+from producer.digests import mail
+from producer.schedules import firing, scheduler
+from producer.schedules.times import cron_line, next_slot, zone_name
+from tests.feeds.newsroom import DAY, HOUR, prose, titles
+from tests.feeds.sites import item, rss
+from tests.waiting import until
+
+
+@pytest.fixture
+def publish(site):
+    def publish(room, *names):
+        site.pages["/feed"] = rss(*(item(name, prose(name)) for name in names))
+        if not room.feeds:
+            room.add(site.url + "/feed")
+
+    return publish
+
+
+def delivered(folder):
+    """The titles in each digest, oldest first."""
+    return [
+        sorted(json.loads(line)["title"] for line in file.read_text().splitlines())
+        for file in sorted(folder.iterdir())
+    ]
+
+
+class Mailbox:
+    def __init__(self):
+        self.messages, self.refused = [], set()
+
+    async def handle_DATA(self, server, session, envelope):
+        if self.refused & set(envelope.rcpt_tos):
+            return "451 Mailbox busy"
+        self.messages.append(message_from_bytes(envelope.content, policy=policy.default))
+        return "250 OK"
+
+
+@contextmanager
+def mail_server(monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    server = Controller(mailbox := Mailbox(), "127.0.0.1", port, ready_timeout=30)
+    server.start()
+    monkeypatch.setenv("GISTMILL_SMTP_URL", f"smtp://127.0.0.1:{port}")
+    try:
+        yield mailbox
+    finally:
+        server.stop()
+
+
+@pytest.mark.parametrize(
+    ("time", "start", "slots"),
+    [
+        ("02:30", "2027-03-27T00:00", ["27 02:30+0100", "28 03:00+0200", "29 02:30+0200"]),
+        ("02:30", "2027-10-30T00:00", ["30 02:30+0200", "31 02:30+0200", "01 02:30+0100"]),
+        ("02:30", "2027-10-31T02:10+01:00", ["01 02:30+0100"]),
+        ("@hourly", "2027-10-31T01:30+02:00", ["31 02:00+0200", "31 02:00+0100", "31 03:00+0100"]),
+    ],
+)
+def test_a_slot_comes_once_when_the_clocks_change(time, start, slots):
+    now, zone = (
+        datetime.fromisoformat(start if "+" in start else start + "Z").timestamp(),
+        "Europe/Berlin",
+    )
+    for slot in slots:
+        now = next_slot(cron_line(time), zone_name(zone.lower()), now)
+        assert f"{datetime.fromtimestamp(now, ZoneInfo(zone)):%d %H:%M%z}" == slot
+
+
+@pytest.mark.parametrize("time", ["25:00", "0 7 * *", "0 0 31 2 *", "soon", ""])
+def test_a_wrong_time_is_refused(time):
+    with pytest.raises(SetupError, match="is not a time"):
+        next_slot(cron_line(time), "UTC", 0)
+
+
+def test_downtime_fires_once(room, site, publish, tmp_path):
+    publish(room, "A")
+    room.schedule(destinations=[str(tmp_path / "out")], format="jsonl")
+    room.tick(5 * HOUR)
+    assert site.hits("/feed") == 1
+    room.tick(3 * DAY + 2 * HOUR)
+    room.tick(HOUR)
+    assert (site.hits("/feed"), delivered(tmp_path / "out")) == (2, [["A"]])
+    room.tick(DAY)  # nothing new, so nothing is sent
+    assert (site.hits("/feed"), delivered(tmp_path / "out")) == (3, [["A"]])
+
+
+@pytest.mark.parametrize("has_locks", [True, False])
+def test_two_schedulers_fire_a_slot_once(any_room, site, publish, tmp_path, monkeypatch, has_locks):
+    room = any_room
+    if not has_locks:  # as after a lost connection
+        monkeypatch.setattr(scheduler, "try_lock", lambda *_: nullcontext(True))
+    publish(room, "A", "B")
+    room.schedule(destinations=[str(tmp_path / "out")], format="jsonl")
+    with room.workers(), ThreadPoolExecutor() as pool:
+        arguments = room.store, room.now + DAY, threading.Event()
+        for each in [pool.submit(scheduler.run_due, *arguments) for _ in range(3)]:
+            each.result()
+    assert (len(latest_digests(room.store, 5)), delivered(tmp_path / "out")) == (1, [["A", "B"]])
+    assert site.hits("/feed") == 2 or not has_locks
+
+
+def test_a_firing_that_was_cut_short_is_done_again(room, publish, tmp_path, monkeypatch):
+    publish(room, "A")
+    room.schedule(destinations=[str(tmp_path / "out")], format="jsonl")
+    with monkeypatch.context() as patch:
+        patch.setattr(firing, "end_firing", lambda *_: False)
+        room.tick(DAY)
+    publish(room, "B")
+    room.tick()
+    assert delivered(tmp_path / "out") == [["A", "B"]]
+
+
+def test_readers_do_not_take_entries_from_each_other(room, publish, tmp_path):
+    publish(room, "A")
+    for cron, folder in ("0 6 * * *", "twice"), ("0 18 * * *", "twice"), ("0 6 * * 3", "weekly"):
+        room.schedule(cron, destinations=[str(tmp_path / folder)], format="jsonl")
+    room.poll()
+    assert titles(room.digest()) == ["A"]
+    room.tick(7 * HOUR)
+    room.purge_all()
+    publish(room, "B")
+    room.tick(12 * HOUR)
+    room.purge_all()
+    room.tick(2 * DAY)
+    assert delivered(tmp_path / "twice") == [["A"], ["B"]]
+    assert delivered(tmp_path / "weekly") == [["A", "B"]]
+    assert room.digest().stories == []
+
+
+def test_failed_mail_is_visible_and_retried(any_room, publish, monkeypatch):
+    room = any_room
+    publish(room, "خبر")
+    room.schedule(destinations=["ann@a.test", "bo@a.test"])
+    with mail_server(monkeypatch) as mailbox:
+        mailbox.refused = {"bo@a.test"}
+        room.tick(DAY)
+        room.tick(1)
+        [failed] = pending_deliveries(room.store)
+        assert (failed.destination, failed.attempts) == ("bo@a.test", 1)
+        assert "451 Mailbox busy" in failed.error
+        room.purge_all()
+        mailbox.refused = set()
+        room.tick(HOUR)
+    assert [message["To"] for message in mailbox.messages] == ["ann@a.test", "bo@a.test"]
+    assert pending_deliveries(room.store) == []
+    for kind in ("plain", "html"):
+        assert "خبر" in mailbox.messages[1].get_body([kind]).get_content()
+
+
+def test_mail_leaves_this_machine_only_encrypted(room, publish, monkeypatch):
+    publish(room, "A")
+    room.schedule(destinations=["ann@a.test"])
+    monkeypatch.setattr(mail, "_THIS_MACHINE", ())
+    with mail_server(monkeypatch) as mailbox:
+        room.tick(DAY)
+    assert (mailbox.messages, "STARTTLS" in pending_deliveries(room.store)[0].error) == ([], True)
+
+
+def test_removing_a_schedule_frees_what_it_never_delivered(room, publish, tmp_path):
+    publish(room, "A")
+    (tmp_path / "file").touch()
+    wrong = room.schedule(destinations=[str(tmp_path / "file/out")])
+    room.tick(DAY)
+    assert pending_deliveries(room.store)[0].error
+    room.purge_all()
+    assert remove_schedule(room.store, wrong)
+    room.schedule(destinations=[str(tmp_path / "out")], format="jsonl")
+    room.tick(DAY)
+    assert delivered(tmp_path / "out") == [["A"]]
+
+
+def test_a_folder_gives_only_new_and_changed_files(any_room, tmp_path):
+    def scan():
+        room.tick(DAY)
+        return list_schedules(room.store)[0]
+
+    room, inbox = any_room, tmp_path / "inbox"
+    room.schedule(folder=str(inbox))
+    assert "no such file" in scan().error
+    inbox.mkdir()
+    assert scan().outcome.startswith("Found 0")
+    for name in "ab":
+        (inbox / f"{name}.txt").write_text(prose(name))
+    assert scan().outcome == "Found 2 new or changed documents, in run 1"
+    room.purge_all()
+    (inbox / "a.txt").touch()
+    (inbox / "b.txt").write_text(prose("changed"))
+    (inbox / "c.txt").write_text(prose("c"))
+    scan()
+    room.work(2)
+    assert [result.id[-5:] for result in finished_results(room.store, 2)] == ["b.txt", "c.txt"]
+
+
+def test_a_waiting_schedule_holds_up_no_other(room, publish, tmp_path):
+    publish(room, "A")
+    room.now = 0
+    room.schedule(destinations=[str(tmp_path / "never")])  # no worker runs, so it waits
+    (inbox := tmp_path / "inbox").mkdir()
+    room.schedule(folder=str(inbox))
+    stop = threading.Event()
+    with ThreadPoolExecutor() as pool:
+        loop = pool.submit(scheduler.run_scheduler, room.store, stop)
+        try:
+            until(lambda: list_schedules(room.store)[1].fired_at and room.feeds[0].entries)
+        finally:
+            stop.set()
+        loop.result()
+    assert list_schedules(room.store)[0].fired_at is None
