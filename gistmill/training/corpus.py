@@ -1,5 +1,6 @@
 """Reading a corpus: records that carry a reference summary, raw or in a prepared folder."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,6 +15,7 @@ from gistmill.inputs import Columns, Entry, file_entries
 
 SPLITS = ("train", "dev", "test")
 REPORT_FILE = "report.json"
+_SITE = re.compile(r"(?:[\w-]+\.)+[a-zA-Z]{2,}")
 
 Report = Callable[[str], None]
 
@@ -93,7 +95,7 @@ class Corpus:
 
     def _tag(self, domain: str) -> str | None:
         # In crawled news, a column of this name holds the site.
-        is_site = "." in domain and not self._columns.domain
+        is_site = _SITE.fullmatch(domain) and not self._columns.domain
         return None if is_site else domain.casefold() or None
 
     def _require(self, count: int) -> None:

@@ -75,8 +75,8 @@ def prepare(
     from producer.commands.prepare import prepare
 
     bounds = {name: context.params[name] for name in _BOUNDS if context.params[name] is not None}
-    columns, code = corpus_columns_of(context), options_of(context).language
-    prepare(corpora, columns, output, preset, bounds, domain or [], code, seed)
+    columns = corpus_columns_of(context)
+    prepare(corpora, columns, output, preset, bounds, domain or [], language, seed)
 
 
 _OneCorpus = Annotated[

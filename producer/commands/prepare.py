@@ -7,6 +7,7 @@ from gistmill.corpora import preparing
 from gistmill.errors import SetupError
 from gistmill.inputs import Columns
 from gistmill.language.words import clean, one_line
+from gistmill.options import Options
 from gistmill.training.corpus import Corpus, is_prepared
 from producer.terminal import ProgressBar, plural, say
 
@@ -25,6 +26,7 @@ def prepare(
         raise SetupError("give --domain once for all the corpora, or once for each")
     if prepared := next(filter(is_prepared, paths), None):
         raise SetupError(f"{prepared} is prepared already; to do it again, name the files in it")
+    language = Options.of(language=language).language
     corpora = [Corpus(path, columns) for path in paths]
     tags = [one_line(clean(domain)).casefold() for domain in domains or [""]] * len(paths)
     settings = preparing.PRESETS[preset].with_bounds(bounds)

@@ -238,3 +238,9 @@ def test_a_users_own_files_are_never_overwritten(tmp_path):
         with pytest.raises(SetupError, match=message):
             prepare([(Corpus(source, Columns()), None)], tmp_path, PRESETS["default"])
     assert own.read_bytes() == before
+
+
+def test_each_corpus_can_be_given_its_own_domain(cli, tmp_path):
+    files = [write(tmp_path / f"{n}.jsonl", map(pair, range(n, n + 10))) for n in (0, 10)]
+    finished = cli("prepare", *files, "-o", "out", "--domain=A", "--domain=b", "--language=English")
+    assert "16  train: 8 a, 8 b\n" in finished.stdout
