@@ -76,7 +76,7 @@ class Bench:
             raise SetupError(f"--split is for a prepared folder, which {setup.corpus} is not")
         self._corpus = Corpus(setup.corpus, setup.columns, setup.split or "test")
         self._entries = list(islice(self._corpus.entries(), setup.first))
-        self._corpus.report_unusable(say)
+        self._corpus.report_faults(say)
         self._left_out = len(self._corpus.unusable)
         self._likeness, self._bertscore = _load_bertscore(setup)
 

@@ -57,10 +57,10 @@ class Corpus:
         self._columns = replace(columns, needs_summary=True)
         self.unusable: list[str] = []
         """Why records were left out."""
+        self._used = self._upside_down = 0
 
     def entries(self) -> Iterator[Entry]:
         """Those with a text and a reference. Raises SetupError if there is none."""
-        count = 0
         for entry in file_entries(self.path, self._columns):
             if not isinstance(entry, Entry):
                 continue
@@ -71,9 +71,10 @@ class Corpus:
             elif not entry.reference:
                 self.unusable.append(f"line {entry.line} has no reference summary")
             else:
-                count += 1
+                self._used += 1
+                self._upside_down += len(entry.reference.encode()) > len(entry.content.data)
                 yield replace(entry, domain=self._tag(entry.domain or ""))
-        self._require(count)
+        self._require(self._used)
 
     def __iter__(self) -> Iterator[Example]:
         count = 0
@@ -88,8 +89,13 @@ class Corpus:
             yield Example(document, entry.reference or "", domain, str(self.path))
         self._require(count)
 
-    def report_unusable(self, report: Report) -> None:
-        if self.unusable:
+    def report_faults(self, report: Report) -> None:
+        if 2 * self._upside_down > self._used:
+            report(
+                f"Warning: most summaries in {self.path} are longer than their texts. "
+                "Are --text-column and --summary-column the right way round?"
+            )
+        if self.unusable and self._used:
             count = f"{len(self.unusable):,} record{'s' * (len(self.unusable) > 1)}"
             report(f"Left out {count} of {self.path}; the first because {self.unusable[0]}")
 
@@ -112,7 +118,7 @@ def open_splits(
 
     def read(corpus: Corpus) -> list[Example]:
         examples = list(corpus)
-        corpus.report_unusable(report)
+        corpus.report_faults(report)
         return examples
 
     splits, raw = Splits([], []), []

@@ -30,12 +30,14 @@ def prepare(
     corpora = [Corpus(path, columns) for path in paths]
     tags = [one_line(clean(domain)).casefold() for domain in domains or [""]] * len(paths)
     settings = preparing.PRESETS[preset].with_bounds(bounds)
-    with ProgressBar("Preparing") as bar:
-        report = preparing.prepare(
-            zip(corpora, tags, strict=False), output, settings, language, seed, bar.update
-        )
-    for corpus in corpora:
-        corpus.report_unusable(say)
+    try:
+        with ProgressBar("Preparing") as bar:
+            report = preparing.prepare(
+                zip(corpora, tags, strict=False), output, settings, language, seed, bar.update
+            )
+    finally:  # they may be why nothing is left
+        for corpus in corpora:
+            corpus.report_faults(say)
 
     print(f"Read {plural(report.read, 'record')} and dropped {sum(report.dropped.values()):,}")
     for cause, count in report.dropped.items():

@@ -2,10 +2,16 @@ import json
 from contextlib import closing
 
 import pytest
-from sqlalchemy import select
+from alembic import command
+from alembic.config import Config
+from sqlalchemy import create_engine, select
 
+import migrations
 from db.control import purge
+from db.queries import finished_results
 from db.score_tables import scores
+from db.scores import save_scores
+from db.store import Store
 from gistmill.corpora.preparing import PRESETS, prepare
 from gistmill.errors import SetupError
 from gistmill.inputs import Columns
@@ -140,3 +146,24 @@ def test_a_mistake_in_a_comparison_is_found_before_any_work(
     with pytest.raises(SetupError, match=message):
         compare(setup(corpus), Options.of(mode="extractive"), systems, tmp_path / plot, None, False)
     assert not list(home.glob("*.db"))
+
+
+def test_a_result_from_before_there_were_scores_can_be_given_some(tmp_path):
+    config, engine = Config(), create_engine(f"sqlite:///{tmp_path}/old.db")
+    config.set_main_option("script_location", migrations.__path__[0])
+    with engine.begin() as config.attributes["connection"]:
+        command.upgrade(config, "0001")
+        for row in (
+            "recipe (key, body, code) VALUES ('k', '{}', 'c')",
+            "run (recipe_id, priority, intake, created_at) VALUES (1, 0, 'complete', 0)",
+            "job (key, recipe_id, stage, state, priority, ready_at) VALUES ('k', 1, '', 'done', 0, 0)",
+            "item VALUES (1, 0, 1, 'a', 'a', 'i', 0, 'done', '')",
+            """outcome VALUES (1, '{"summary": "It held."}', NULL, 0)""",
+        ):
+            config.attributes["connection"].exec_driver_sql(f"INSERT INTO {row}")
+    engine.dispose()
+    with closing(Store(tmp_path / "old.db")) as store:
+        assert "scores" not in next(finished_results(store, 1)).model_dump()
+        save_scores(store, 1, {0: {"rouge1": 50}})
+        (result,) = finished_results(store, 1)
+    assert (result.summary, result.scores) == ("It held.", {"rouge1": 50})

@@ -244,3 +244,10 @@ def test_each_corpus_can_be_given_its_own_domain(cli, tmp_path):
     files = [write(tmp_path / f"{n}.jsonl", map(pair, range(n, n + 10))) for n in (0, 10)]
     finished = cli("prepare", *files, "-o", "out", "--domain=A", "--domain=b", "--language=English")
     assert "16  train: 8 a, 8 b\n" in finished.stdout
+
+
+def test_swapped_columns_are_noticed(tmp_path):
+    corpus, said = write(tmp_path / "a.jsonl", map(pair, range(3))), []
+    open_splits([corpus], Columns(), report=said.append)
+    open_splits([corpus], Columns(text="summary", summary="text"), report=said.append)
+    assert ["longer than their texts" in message for message in said] == [True]
