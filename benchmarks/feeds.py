@@ -18,6 +18,7 @@ from subprocess import run
 from harness import GISTMILL, header, row
 from story_labels import labelled_sets, news, pair_counts
 
+from gistmill.language.words import term
 from gistmill.news.grouping import Report, group_reports
 
 FEEDS, SERVERS, DELAY = 500, 50, 0.2
@@ -42,14 +43,13 @@ def scaling(corpora: Path) -> None:
     header("entries", "CPU seconds", "MB")
     for size in (1000, 10_000):
         reports = [retold(r, n) for n in range(3) for r in real[: size // 3 + 1]][:size]
-        seconds = []
-        for _ in range(2):  # the first fills the cache of stems
-            started = time.process_time()
-            group_reports(reports)
-            seconds.append(time.process_time() - started)
+        term.cache_clear()
+        started = time.process_time()
+        group_reports(reports)
+        seconds = time.process_time() - started
         tracemalloc.start()
         group_reports(reports)
-        row(f"{size:,}", f"{seconds[-1]:.2f}", round(tracemalloc.get_traced_memory()[1] / 1e6))
+        row(f"{size:,}", f"{seconds:.2f}", round(tracemalloc.get_traced_memory()[1] / 1e6))
         tracemalloc.stop()
 
 

@@ -17,6 +17,7 @@ from gistmill.news.articles import Article
 from gistmill.news.digest import Digest
 
 _PAGE = 500
+_NO_TOPIC = "\n"  # how the key of such a scope ends
 _IS_PENDING = deliveries.c.due_at.is_not(None)
 _AWAITS_DELIVERY = exists().where(deliveries.c.digest_id == digests.c.id, _IS_PENDING)
 
@@ -166,7 +167,10 @@ def drop_pending_deliveries(connection: Connection, schedule_id: int) -> None:
     dropping = delete(deliveries).where(_IS_PENDING).filter_by(schedule_id=schedule_id)
     for digest_id in set(connection.scalars(dropping.returning(deliveries.c.digest_id))):
         is_unread = ~exists().where(deliveries.c.digest_id == digest_id)
-        connection.execute(delete(digests).where(digests.c.id == digest_id, is_unread))
+        undo = delete(digests).where(digests.c.id == digest_id, is_unread)
+        if undone := connection.execute(undo.returning(*digests.c["scope", "after"])).first():
+            later = update(digests).where(digests.c.scope == undone.scope)
+            connection.execute(later.where(digests.c.upto > undone.after).values(upto=undone.after))
         _settle(connection, digest_id)
 
 
@@ -177,11 +181,13 @@ def _deliveries(store: Store, which: ColumnElement[bool]) -> list[Delivery]:
 
 def _settle(connection: Connection, digest_id: int) -> None:
     """Once a digest is with all its readers, its texts may go when its run is purged."""
-    query = select(digests.c.run_id, digest_texts.c.body).join(digest_texts)
+    query = select(digests.c.run_id, digests.c.scope, digest_texts.c.body).join(digest_texts)
     row = connection.execute(query.where(digests.c.id == digest_id, ~_AWAITS_DELIVERY)).first()
     if row is None or row.run_id is None:
         return
     told = [id for source in Digest.model_validate_json(row.body).articles for id in source.entries]
+    if not row.scope.endswith(_NO_TOPIC):  # a look at one topic must not cost the next briefing
+        told = []
     for start in range(0, len(told), _PAGE):
         page = entry_texts.c.entry_id.in_(told[start : start + _PAGE])
         connection.execute(update(entry_texts).where(page).values(is_told=True))

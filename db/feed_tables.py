@@ -42,6 +42,7 @@ feeds = Table(
     Column("moved_to", Text),
     Column("etag", Text),
     Column("last_modified", Text),
+    Column("body_mark", LargeBinary),  # for a server that gives neither of those
     Column("polls", Integer, nullable=False, server_default="0"),  # fences out a second poller
     Column("entries", Integer, nullable=False, server_default="0"),  # taken so far
     Column("failures", Integer, nullable=False, server_default="0"),  # in a row

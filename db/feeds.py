@@ -42,6 +42,7 @@ class Feed(BaseModel):
     moved_to: str | None = Field(default=None, exclude=True, repr=False)
     etag: str | None = Field(default=None, exclude=True)
     last_modified: str | None = Field(default=None, exclude=True)
+    body_mark: bytes | None = Field(default=None, exclude=True)
     polls: int = Field(default=0, exclude=True)
 
     @computed_field  # type: ignore[prop-decorator]

@@ -7,7 +7,7 @@ others that share one of their rarest terms, so the cost is linear.
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache
 from math import log
 
 import numpy as np
@@ -26,7 +26,7 @@ _KEY_TERMS = 12
 _NEIGHBOURS = 6  # for each key term
 _MIN_SHARED_TERMS = 3
 _FORMULA_USES = 3
-_PAIRS_AT_ONCE = 20_000
+_PAIRS_AT_ONCE = 5000
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +53,7 @@ def _vectors(reports: list[Report]) -> csr_array:
     """[reports, terms], each row of length 1 or empty."""
     titled = {(r.outlet, hash(p), r.title) for r in reports for p in r.paragraphs}
     uses = Counter((outlet, paragraph) for outlet, paragraph, _ in titled)
+    content_term = cache(_content_term)
     vocabulary: dict[str, int] = {}
     columns: list[int] = []
     weights: list[float] = []
@@ -63,7 +64,7 @@ def _vectors(reports: list[Report]) -> csr_array:
         opening = " ".join(own)[:_OPENING_CHARACTERS]
         words = tokens(report.title) * _LEAD_WEIGHT + tokens(opening)
         words += tokens(opening[:_LEAD_CHARACTERS]) * (_LEAD_WEIGHT - 1)
-        counts = Counter(filter(None, map(_content_term, words)))
+        counts = Counter(filter(None, map(content_term, words)))
         columns += (vocabulary.setdefault(word, len(vocabulary)) for word in counts)
         weights += (1 + log(count) for count in counts.values())
         starts.append(len(columns))
@@ -78,7 +79,6 @@ def _vectors(reports: list[Report]) -> csr_array:
     return vectors
 
 
-@lru_cache(maxsize=1 << 16)
 def _content_term(token: str) -> str | None:
     return None if len(token) < 2 or is_stopword(token) else term(token)
 

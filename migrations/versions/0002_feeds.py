@@ -24,6 +24,7 @@ def _feeds() -> None:
         sa.Column("groups", sa.JSON, nullable=False),
         sa.Column("first_entries", sa.Integer, nullable=False),
         *(sa.Column(name, sa.Text) for name in ("named_host", "moved_to", "etag", "last_modified")),
+        sa.Column("body_mark", sa.LargeBinary),
         *map(_counter, ("polls", "entries", "failures")),
         sa.Column("error", sa.Text),
         *(sa.Column(name, sa.Double) for name in ("polled_at", "succeeded_at", "rests_until")),

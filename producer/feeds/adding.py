@@ -32,7 +32,7 @@ def find_feeds(client: Client, name: str, warn: Warn) -> list[Feed]:
     try:
         response, data = client.get(url, guard)
     except FetchError as error:
-        if error.status in _WRONG_ADDRESS:
+        if error.status in _WRONG_ADDRESS or url != name.strip():  # or a mistyped file
             raise
         warn(f"{without_credentials(url)} is kept for the next poll, though {error}.")
         return [Feed(address=url, named_host=guard.named_host)]

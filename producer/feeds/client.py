@@ -27,6 +27,7 @@ T = TypeVar("T")
 _READ_SECONDS = 60
 _MAX_READERS = 4
 _MAX_LATE_ARTICLES = 2
+_ARTICLES_SECONDS = 600  # for all of one feed
 
 
 class Client:
@@ -69,6 +70,7 @@ class Articles:
     def __init__(self, client: Client, guard: Guard) -> None:
         self._client, self._guard = client, guard
         self._patience: dict[str, int] = {}
+        self._end = time.monotonic() + _ARTICLES_SECONDS
 
     def complete(self, entry: FeedEntry) -> Article:
         teaser = entry.article
@@ -76,6 +78,8 @@ class Articles:
             return teaser
         if not entry.link:
             return teaser.as_teaser("it has no link of its own")
+        if time.monotonic() > self._end:
+            return teaser.as_teaser("the time for this feed's articles ran out")
         site = entry.link.split("/")[2]
         if self._patience.setdefault(site, _MAX_LATE_ARTICLES) <= 0:
             return teaser.as_teaser("its site is too slow, or asked for a pause")

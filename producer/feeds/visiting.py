@@ -1,5 +1,6 @@
 """One poll of one feed: what has become of the feed, and which of its entries are new."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -74,7 +75,8 @@ def _fetch(client: Client, guard: Guard, feed: Feed) -> tuple[ParsedFeed | None,
     for field, header in ("etag", "etag"), ("last_modified", "last-modified"):
         value = response.headers.get(header, "")
         state[field] = value if value.isprintable() else None
-    return client.parse(response, data), state
+    state["body_mark"] = hashlib.sha256(data).digest()
+    return None if state["body_mark"] == feed.body_mark else client.parse(response, data), state
 
 
 def _sightings(

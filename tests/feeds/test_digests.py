@@ -96,12 +96,13 @@ def test_purging_skips_no_entry_and_leaves_no_text_once_it_is_told(any_room, sit
     site.pages["/feed"] = rss(item("A", prose(1)), item("B", prose(2)))
     room.add(site.url + "/feed")
     room.summaries()
+    assert titles(room.digest(topic="B")) == ["B"]
     room.purge_all()
     with pytest.raises(SetupError, match="purged"):
         room.digest(wait=lambda _: room.purge_all())
     digest = room.digest()
     assert (titles(digest), all(story.summary for story in digest.stories)) == (["A", "B"], True)
-    [stored] = latest_digests(room.store, 5)
+    [stored] = latest_digests(room.store, 1)
     assert load_digest(room.store, stored.id) == digest
     room.purge_all()
     assert (rows(room.store, entry_texts), load_digest(room.store, stored.id)) == (0, None)

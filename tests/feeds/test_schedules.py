@@ -179,11 +179,14 @@ def test_removing_a_schedule_frees_what_it_never_delivered(room, publish, tmp_pa
     wrong = room.schedule(destinations=[str(tmp_path / "file/out")])
     room.tick(DAY)
     assert pending_deliveries(room.store)[0].error
+    publish(room, "B")
+    room.poll()
+    room.digest()
     room.purge_all()
     assert remove_schedule(room.store, wrong)
     room.schedule(destinations=[str(tmp_path / "out")], format="jsonl")
     room.tick(DAY)
-    assert delivered(tmp_path / "out") == [["A"]]
+    assert delivered(tmp_path / "out") == [["A", "B"]]
 
 
 def test_a_folder_gives_only_new_and_changed_files(any_room, tmp_path):

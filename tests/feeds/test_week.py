@@ -57,7 +57,7 @@ def kill_at_work(worker, store):
 
 
 def test_every_entry_is_in_exactly_one_digest(home, tmp_path, monkeypatch, open_site, cli):
-    monkeypatch.setenv("GISTMILL_FEED_SECONDS", "3")
+    monkeypatch.setenv("GISTMILL_FEED_SECONDS", "2")
     sites, outlets = [open_site() for _ in range(4)], [Outlet(n) for n in range(FEEDS)]
     lines = []
     for outlet in outlets:
