@@ -1,6 +1,8 @@
 """/healthz and /metrics. All figures come from the store, so every server gives the same."""
 
 import asyncio
+import time
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -17,8 +19,11 @@ from prometheus_client.registry import Collector
 from sqlalchemy.exc import DBAPIError
 
 from db import activity, fleet
+from db.digests import pending_deliveries
+from db.feeds import list_feeds
 from db.monitoring_tables import LATENCY_BOUNDS
 from db.queries import count_backlog, count_items
+from db.schedules import list_schedules
 from db.store import Store
 from db.tables import Stage
 from producer.health import next_in_line, troubles
@@ -55,6 +60,7 @@ class _StoreCollector(Collector):
     def collect(self) -> Iterator[Metric]:
         yield from _queue(self._store)
         yield from _work(activity.all_time(self._store))
+        yield from _feeds(self._store)
 
 
 def _queue(store: Store) -> Iterator[Metric]:
@@ -93,6 +99,16 @@ def _work(work: activity.Activity) -> Iterator[Metric]:
     yield CounterMetricFamily(
         "gistmill_sentences_replaced", "Those that failed the check.", work.sentences_replaced
     )
+
+
+def _feeds(store: Store) -> Iterator[Metric]:
+    health = Counter({"new": 0, "ok": 0, "failing": 0})
+    health.update(feed.health for feed in list_feeds(store))
+    yield _gauge("feeds", "Feeds, by how their last poll went.", "health", health)
+    late = max([0, *(time.time() - schedule.slot for schedule in list_schedules(store))])
+    yield GaugeMetricFamily("gistmill_schedule_late_seconds", "The most overdue one.", late)
+    pending = len(pending_deliveries(store))
+    yield GaugeMetricFamily("gistmill_pending_deliveries", "Digests not yet delivered.", pending)
 
 
 def _gauge(name: str, meaning: str, label: str, values: Mapping[Any, float]) -> Metric:

@@ -3,10 +3,11 @@
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from fastapi import UploadFile
-from pydantic import BaseModel, Field, create_model, model_validator
+from pydantic import BaseModel, Field, WithJsonSchema, create_model, model_validator
 
 from db.payloads import StoredResult
 from db.run_summaries import RunSummary
+from gistmill.checkers import CHECKERS, NO_CHECKER
 from gistmill.document import Section
 from gistmill.errors import SetupError
 from gistmill.extractors import EXTRACTORS
@@ -17,18 +18,20 @@ from producer.server.errors import Refusal
 
 _LENGTHS = ("words", "sentences", "ratio")
 # Named one by one, since other options can read the server's folders or start downloads.
-_OPEN_OPTIONS = (*_LENGTHS, "mode", "checker", "language", "domain", "focus", "by_section")
+_OPEN_OPTIONS = (*_LENGTHS, "mode", "language", "domain", "focus", "by_section")
 
 Label = Annotated[str, Field(max_length=2000)]
+File = Annotated[UploadFile, WithJsonSchema({"type": "string", "format": "binary"})]
 
 
 def _open_fields() -> dict[str, Any]:
-    fields: dict[str, Any] = {"extractor": (Literal[*EXTRACTORS] | None, None)}
-    for name, field in Options.model_fields.items():
-        if name in _OPEN_OPTIONS:
-            kind: Any = field.rebuild_annotation()
-            fields[name] = (kind | None, None)
-    return fields
+    kinds: dict[str, Any] = {
+        name: Label if field.annotation == str | None else field.rebuild_annotation()
+        for name, field in Options.model_fields.items()
+        if name in _OPEN_OPTIONS
+    }
+    kinds |= {"extractor": Literal[*EXTRACTORS], "checker": Literal[*CHECKERS, NO_CHECKER]}
+    return {name: (kind | None, None) for name, kind in kinds.items()}
 
 
 if TYPE_CHECKING:
@@ -78,7 +81,7 @@ class Submission(Choices):
 
 
 class Upload(Choices):
-    files: list[UploadFile] = Field(description="Documents, record files or archives.")
+    files: list[File] = Field(min_length=1, description="Documents, record files or archives.")
     id_column: Label | None = None
     title_column: Label | None = None
     text_column: Label | None = None

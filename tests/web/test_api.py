@@ -171,3 +171,24 @@ def test_urls_pass_the_guard(api, site, monkeypatch):
     assert (codes(), asked) == (["private_address"] * 2, [])
     monkeypatch.setattr("producer.sources.guard.is_public", lambda address: address == "127.0.0.2")
     assert (codes(), asked) == ([None, "private_address"], ["/story", "/inwards"])
+
+
+def test_odd_characters_in_any_field_get_an_answer(either_store, api):
+    for odd in ("\ud800", "\0\x1b[2J\r\n%s\\'\"*"):
+        _send_everywhere(api, f"Flood{odd}gate")
+
+
+def _send_everywhere(api, word):
+    bodies = [{name: word} for name in ("language", "domain", "focus", word)]
+    bodies += [{"documents": [{"text": "One.", name: word}]} for name in ("id", "title", "lang")]
+    bodies += [{"documents": [{"sections": [{"heading": word, "text": word}]}]}]
+    bodies += [{"urls": [word, f"http://{word}/", f"http://a.example/{word}"]}]
+    for body in bodies:
+        content, kind = json.dumps({"text": word} | body), {"Content-Type": "application/json"}
+        assert api.post("/api/runs?wait=60", content=content, headers=kind).status_code in (
+            200,
+            422,
+        )
+    for path in ("/api/export?format=html", "/api/runs", "/runs", "/failures"):
+        assert api.get(path).status_code == 200
+    assert api.get("/search", params={"q": word.encode(errors="replace").decode()}).is_success

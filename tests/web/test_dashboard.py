@@ -1,0 +1,107 @@
+"""In headless Chromium."""
+
+from threading import Event
+
+from playwright.sync_api import expect
+
+from gistmill.options import Options
+from tests.texts import ARABIC, NEWS, STUDY
+from tests.web.samples import MARKUP, notes, submit, upload
+
+expect.set_options(timeout=30_000)
+
+
+def test_upload_watch_it_finish_and_follow_a_citation(idle_api, page):
+    page.goto(idle_api.url)
+    page.get_by_role("link", name="Summarize a document").click()
+    page.locator("[type=file]").set_input_files(STUDY)
+    page.get_by_label("Words at most").fill("80")
+    page.get_by_role("button", name="Summarize").click()
+    expect(page.locator("#waiting")).to_contain_text("Queued")
+    page.evaluate("window.wasReloaded = false")
+    idle_api.resume()
+
+    page.locator(".sentence").last.click()
+    assert page.evaluate("window.wasReloaded") is False
+    (result,) = idle_api.get("/api/runs/1/results").json()["results"]
+    assert 55 < result["metrics"]["summary_words"] <= 80
+    expect(page.locator(".lit")).to_have_text(
+        [c["text"] for c in result["sentences"][-1]["citations"]]
+    )
+    expect(page.locator(".lit").first).to_be_in_viewport()
+
+
+def test_a_failure_is_retried(serve, stub, page):
+    mended = Event()
+    stub(lambda text: text if mended.is_set() else 1 / 0)
+    api = serve(Options())
+    assert submit(api, text=NEWS)["run"]["counts"]["failures"] == {"internal_error": 1}
+    page.goto(api.url)
+    page.keyboard.press("f")
+    expect(page.locator("#cause-internal_error")).to_contain_text("ZeroDivisionError")
+    mended.set()
+    page.get_by_role("button", name="Retry").click()
+    expect(page.get_by_role("status")).to_have_text("Queued 1 document.")
+    expect(page.get_by_text("Nothing has failed")).to_be_visible()
+    assert api.get("/api/runs/1?wait=60").json()["counts"]["done"] == 1
+
+
+def test_paste_cancel_export_search_and_delete(idle_api, page):
+    api = idle_api
+    page.on("dialog", lambda question: question.accept())
+    page.goto(f"{api.url}/new")
+    page.locator("textarea").fill(ARABIC)
+    page.keyboard.press("Control+Enter")
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.locator(".reading")).to_contain_text("Cancelled")
+    api.resume()
+    page.get_by_role("button", name="Retry").click()
+    expect(page.locator(".document")).to_have_css("direction", "rtl")
+
+    page.keyboard.press("/")
+    page.get_by_role("searchbox").fill("محطات")
+    page.get_by_role("link", name="Run 1").click()
+    page.locator("summary").click()
+    submit(api, text=" ")  # the page changes around the open menu
+    expect(page.locator("#pages .count")).to_have_text("1")
+    expect(page.locator("summary")).to_be_focused()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Spreadsheet").click()
+    assert "محطة" in download.value.path().read_text(encoding="utf-8")
+    page.get_by_role("button", name="Delete").click()
+    expect(page.locator(".run")).to_have_count(1)
+
+
+def test_on_a_phone_every_page_fits_and_text_stays_text(api, page):
+    long = MARKUP + "long" * 60
+    submit(
+        api, documents=[{"id": long, "title": long, "text": f"A flood. {long} came."}, *notes(30)]
+    )
+    upload(api, {long: b"%PDF-1.4 cut"})
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.emulate_media(color_scheme="dark")
+    paths = ["/", "/runs", "/runs/1", "/runs/1/0", "/runs/2/0", "/failures", "/failures/malformed"]
+    for path in [*paths, f"/search?q={MARKUP}"]:
+        assert page.goto(api.url + path).ok
+        assert "<img src=x onerror=alert(1)>" in page.locator("main").inner_text(), path
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
+        assert page.locator("main img").count() == 0, path
+    dark = page.locator("body").evaluate("body => getComputedStyle(body).backgroundColor")
+    page.locator("#theme").click()
+    page.reload()
+    expect(page.locator("body")).not_to_have_css("background-color", dark)
+
+
+def test_a_page_of_another_origin_can_neither_read_nor_submit(serve, browser):
+    ours, other = serve(), serve()
+    with browser.new_context(bypass_csp=True) as context:
+        page = context.new_page()
+        page.goto(f"{other.url}/healthz")
+        attempt = """async (url) => {
+            const body = new FormData();
+            body.append("files", new File(["The dam held."], "a.txt"));
+            await fetch(`${url}/api/uploads`, {method: "POST", body, mode: "no-cors"}).catch(() => {});
+            return fetch(`${url}/api/runs`).then((answer) => answer.json(), () => null);
+        }"""
+        assert page.evaluate(attempt, ours.url) is None
+        assert len(page.evaluate(attempt, other.url)["runs"]) == 1  # they share a store
