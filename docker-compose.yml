@@ -1,4 +1,4 @@
-# `make .env` writes the three passwords. docs/cluster.md explains the rest.
+# `make .env` writes the passwords. docs/cluster.md explains the rest.
 name: gistmill
 
 x-settings: &settings
@@ -70,6 +70,22 @@ services:
       resources:
         reservations:
           devices: [{ driver: nvidia, count: all, capabilities: [gpu] }]
+
+  scheduler:
+    <<: *gistmill
+    command: [scheduler]
+
+  server:
+    <<: *gistmill
+    # Inside the container; only loopback is published. Other containers know it as "server".
+    command: [serve, --address=0.0.0.0, --allow-host=server, --log-format=json]
+    environment:
+      <<: *settings
+      GISTMILL_TOKEN: "${SERVER_PASSWORD:?run make .env}"
+    ports: ["127.0.0.1:8000:8000"]
+    healthcheck:
+      test: [CMD, python, -c, "import httpx; httpx.get('http://127.0.0.1:8000/healthz').raise_for_status()"]
+      start_period: 30s
 
   flower:
     <<: *gistmill

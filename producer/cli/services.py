@@ -37,12 +37,13 @@ def flower(address: str = "127.0.0.1", port: the.Port = 5555) -> None:
 @app.command()
 def cluster(
     folder: Annotated[Path, Argument(file_okay=False, help="Holds its database and passwords.")],
+    port: the.Port = 8000,
     flower_port: the.Port = 5555,
 ) -> None:
-    """Run Postgres, Redis, workers and Flower as local processes."""
+    """Run Postgres, Redis, workers, the scheduler, the dashboard and Flower as local processes."""
     from producer.commands.cluster import cluster
 
-    cluster(folder, flower_port)
+    cluster(folder, port, flower_port)
 
 
 @app.command()

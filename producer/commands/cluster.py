@@ -14,11 +14,11 @@ from gistmill.errors import SetupError
 from producer.services import running_services, saved_password
 from producer.terminal import say
 
-_GRACE_SECONDS = {"flower": 3, "worker": 60}
+_GRACE_SECONDS = {"flower": 3, "serve": 10, "scheduler": 10, "worker": 60}
 _GISTMILL = [sys.executable, "-P", "-c", "from producer.cli import main; main()"]
 
 
-def cluster(folder: Path, flower_port: int) -> None:
+def cluster(folder: Path, port: int, flower_port: int) -> None:
     """Runs until Ctrl-C. The database stays in the folder for the next time."""
     folder = folder.resolve()
     folder.mkdir(parents=True, exist_ok=True)
@@ -33,14 +33,18 @@ def cluster(folder: Path, flower_port: int) -> None:
             "GISTMILL_DATABASE_URL": postgres.url(),
             "GISTMILL_BROKER_URL": redis.url(),
             "GISTMILL_FLOWER_PASSWORD": saved_password(folder / "flower-password"),
+            "GISTMILL_FLOWER_URL": f"http://127.0.0.1:{flower_port}",
+            "GISTMILL_TOKEN": saved_password(folder / "token"),
         }
         file = folder / "env"
         file.touch(mode=0o600)
         file.write_text("".join(f"export {name}={value}\n" for name, value in settings.items()))
         say(f"To use this cluster from another shell: source {file}")
+        say("That file also has GISTMILL_TOKEN and Flower's password.")
 
         parts = {"Postgres": postgres.process, "Redis": redis.process}
-        for command in (["flower", f"--port={flower_port}"], ["worker"]):
+        watchers = ["flower", f"--port={flower_port}"], ["serve", f"--port={port}"]
+        for command in (*watchers, ["worker"], ["scheduler"]):
             parts[command[0]] = process = subprocess.Popen(
                 [*_GISTMILL, *command], env=os.environ | settings
             )

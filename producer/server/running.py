@@ -10,6 +10,7 @@ import uvicorn
 from db.store import Store
 from gistmill.errors import SetupError
 from gistmill.options import Options
+from producer.schedules.scheduler import run_scheduler
 from producer.server.access import Access
 from producer.server.app import create_app
 from producer.server.context import Site
@@ -69,6 +70,7 @@ def server_for(
         server = uvicorn.Server(config)
         if runner:
             beside(lambda: _watch(runner, stop))
+            beside(lambda: run_scheduler(store, stop))
         exits.callback(stop.set)
         yield server
     if errors:

@@ -4,6 +4,7 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -16,7 +17,7 @@ from sqlalchemy import text
 from db import tables
 from gistmill.extractors.learned.model import SHIPPED
 from producer.services import find_program, free_port
-from tests.texts import EXAMPLES
+from tests.texts import EXAMPLES, NEWS
 from tests.waiting import until
 
 ROOT = Path(__file__).parents[2]
@@ -91,12 +92,13 @@ def test_doctor_says_what_is_wrong_and_how_to_mend_it(cluster):
         assert server.password not in well.stdout + locked_out
 
 
-def test_the_local_cluster_serves_commands_and_flower_behind_a_login(servers, cli, tmp_path):
+def test_the_local_cluster_serves_commands_and_its_pages_behind_logins(servers, cli, tmp_path):
     (tmp_path / "flowerconfig.py").write_text("raise SystemExit('the wrong module ran')")
-    port = free_port()
+    port, own_port = free_port(), free_port()
+    ports = f"--flower-port={port}", f"--port={own_port}"
     with tempfile.TemporaryDirectory() as folder:
         Path(folder).chmod(0o711)
-        with cli("cluster", folder, f"--flower-port={port}", wait=False) as cluster:
+        with cli("cluster", folder, *ports, wait=False) as cluster:
             try:
                 assert "source" in cluster.stderr.readline()
                 settings = dict(re.findall(r"export (\w+)=(.*)", Path(folder, "env").read_text()))
@@ -106,6 +108,13 @@ def test_the_local_cluster_serves_commands_and_flower_behind_a_login(servers, cl
                 assert until(lambda: get(url)).status_code == 401
                 login = ("gistmill", settings["GISTMILL_FLOWER_PASSWORD"])
                 until(lambda: len(get(url, auth=login).json()) == 2)
+
+                url, login = f"http://127.0.0.1:{own_port}", ("me", settings["GISTMILL_TOKEN"])
+                assert until(lambda: get(url)).status_code == 401
+                assert f'href="http://127.0.0.1:{port}"' in get(url, auth=login).text
+                with httpx.Client(base_url=url, auth=login, timeout=90, trust_env=False) as api:
+                    sent = api.post("/api/runs?wait=60", json={"text": NEWS, "mode": "extractive"})
+                assert sent.json()["results"][0]["status"] == "done"
             finally:
                 cluster.send_signal(signal.SIGINT)
                 cluster.communicate(timeout=60)
@@ -117,9 +126,11 @@ def test_the_compose_files_commands_work_as_plain_processes(cluster):
     source = (ROOT / "docker-compose.yml").read_text()
     postgres, redis = cluster.servers.postgres, cluster.servers.redis
     passwords = {"POSTGRES": postgres.password, "REDIS": redis.password, "FLOWER": "secret"}
+    passwords["SERVER"] = "a-token-for-tests-only"
     source = re.sub(r"\$\{(\w+)_PASSWORD:\?[^}]*\}", lambda name: passwords[name[1]], source)
     source = source.replace("postgres:5432/gistmill", cluster.url.partition("@")[2])
     source = source.replace("redis:6379", f"127.0.0.1:{redis.port}")
+    source = source.replace("0.0.0.0", "127.0.0.1").replace("8000", str(port := free_port()))
     services = yaml.safe_load(source)["services"]
     assert all(p.startswith("127.0.0.1:") for s in services.values() for p in s.get("ports", []))
 
@@ -132,6 +143,20 @@ def test_the_compose_files_commands_work_as_plain_processes(cluster):
         cluster.start(*arguments, **services[name]["environment"])
         until(lambda: cluster.cli(*check, env=environment).returncode == 0)  # noqa: B023
     assert cluster.settle(cluster.submit()).done == 16
+
+    server = services["server"]
+    environment = os.environ | server["environment"] | {"NO_PROXY": "*"}
+    check = [sys.executable, *server["healthcheck"]["test"][2:]]
+    with cluster.cli(*server["command"], f"--port={port}", env=environment, wait=False) as serving:
+        try:
+            assert "The dashboard is at" in serving.stderr.readline()
+            subprocess.run(check, env=environment, check=True)
+            scrape = {"Host": "server:8000", "Authorization": f"Bearer {passwords['SERVER']}"}
+            metrics = get(f"http://127.0.0.1:{port}/metrics", headers=scrape).text
+            assert 'gistmill_documents{state="done"} 16.0' in metrics
+        finally:
+            serving.terminate()
+    assert serving.returncode == 0
 
 
 def test_a_backup_taken_during_a_run_restores_and_finishes(cluster, tmp_path):

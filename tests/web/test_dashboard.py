@@ -59,7 +59,7 @@ def test_paste_cancel_export_search_and_delete(idle_api, page):
     expect(page.locator(".document")).to_have_css("direction", "rtl")
 
     page.keyboard.press("/")
-    page.get_by_role("searchbox").fill("محطات")
+    page.get_by_role("searchbox").fill("المحطات")
     page.get_by_role("link", name="Run 1").click()
     page.locator("summary").click()
     submit(api, text=" ")  # the page changes around the open menu
@@ -100,7 +100,8 @@ def test_a_page_of_another_origin_can_neither_read_nor_submit(serve, browser):
         attempt = """async (url) => {
             const body = new FormData();
             body.append("files", new File(["The dam held."], "a.txt"));
-            await fetch(`${url}/api/uploads`, {method: "POST", body, mode: "no-cors"}).catch(() => {});
+            const blind = {method: "POST", body, mode: "no-cors"};
+            await fetch(`${url}/api/uploads`, blind).catch(() => {});
             return fetch(`${url}/api/runs`).then((answer) => answer.json(), () => null);
         }"""
         assert page.evaluate(attempt, ours.url) is None

@@ -116,7 +116,7 @@ def test_a_store_from_the_first_revision_opens_with_its_totals(place, monkeypatc
             for statement in (
                 "recipe (key, body, code) VALUES ('k', '', '')",
                 "run (recipe_id, priority, intake, created_at) VALUES (1, 0, 'complete', 0)",
-                "job (key, recipe_id, stage, state, priority, ready_at) VALUES ('k', 1, '', '', 0, 0)",
+                "job VALUES (1, 'k', 1, 'chunk', 'done', 0, false, 0, 0, '', 0, 0, 0)",
                 "item VALUES (1, 0, 1, '', '', 'i', false, 'done', '')",
                 "item VALUES (1, 1, 1, '', '', 'i', true, 'done', '')",
                 "item VALUES (1, 2, 1, '', '', 'i', false, 'failed', 'empty')",
@@ -128,7 +128,7 @@ def test_a_store_from_the_first_revision_opens_with_its_totals(place, monkeypatc
 
 
 def test_metrics_agree_with_the_results_the_overview_and_the_shipped_rules(serve, stub):
-    stub(lambda text: f"{text.partition('. ')[0]}. The fare to Atlantis is 999 doubloons.")
+    stub(lambda text: text.replace("twelve years", "77 years"))
     api = serve(Options())
     done, _ = samples.submit(api, documents=[{"text": NEWS}, {"text": ""}])["results"]
     written, replaced = (done["metrics"][f"sentences_{name}"] for name in ("written", "replaced"))
@@ -144,7 +144,8 @@ def test_metrics_agree_with_the_results_the_overview_and_the_shipped_rules(serve
     }
     assert {key: values[key] for key in expected} == expected
     shown = lxml.html.fromstring(api.get("/").text).get_element_by_id("figures").text_content()
-    assert (0 < replaced < written, f"{replaced} of {written} generated" in shown) == (True, True)
+    assert 0 < replaced < written
+    assert f"{replaced} of {written} generated" in shown
 
     names = {key[0] for key in values}
     assert all(name.startswith("gistmill_") for name in names)
