@@ -4,7 +4,7 @@ RUN apt-get update \
     && apt-get install -y --no-install-recommends tesseract-ocr tesseract-ocr-ara \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --create-home --uid 1000 gistmill \
-    && install -d -o gistmill /models
+    && install -d -o gistmill /models /digests
 
 # The CPU build by default. The GPU service passes PyPI, whose build has CUDA.
 ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu

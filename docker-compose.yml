@@ -73,7 +73,12 @@ services:
 
   scheduler:
     <<: *gistmill
-    command: [scheduler]
+    command: [scheduler, --log-format=json]
+    environment:
+      <<: *settings
+      GISTMILL_SMTP_URL: "${SMTP_URL:-}"
+      GISTMILL_MAIL_FROM: "${MAIL_FROM:-}"
+    volumes: [models:/models, digests:/digests]
 
   server:
     <<: *gistmill
@@ -100,3 +105,4 @@ services:
 volumes:
   database:
   models:
+  digests:

@@ -12,15 +12,13 @@ from sqlalchemy import (
     ColumnElement,
     ScalarSelect,
     Select,
-    column,
     func,
-    literal_column,
     select,
-    table,
     tuple_,
 )
 
 from db.columns import Now
+from db.matching import ways_to_match
 from db.monitoring_tables import IS_FAILED, totals
 from db.payloads import StoredResult, search_terms, unpack_document
 from db.runs import load_run
@@ -147,24 +145,18 @@ def search(
     if not terms:
         return []
     query = _results().where(_within(run_id), items.c.state == State.DONE)
-    # Ordered by the index's own key, so that a common word's matches need not all be read.
-    job_id: ColumnElement[int]
-    if store.is_local:
-        index = table("search", column("rowid"), column("search"))
-        quoted = " ".join('"{}"'.format(term.replace('"', '""')) for term in terms)
-        job_id = index.c.rowid
-        query = query.join(index, job_id == items.c.job_id).where(index.c.search.match(quoted))
-    else:
-        held = func.string_to_array(outcomes.c.terms, literal_column("' '"))
-        job_id = outcomes.c.job_id
-        query = query.where(held.bool_op("@>")(func.string_to_array(" ".join(terms), " ")))
-    place = items.c["run_id", "position"]
+    place, upto = items.c["run_id", "position"], None
     if after:
         last = store.rows(select(items.c.job_id).filter_by(**after._asdict()))
         if not last:
             raise SetupError("the result that the cursor points at was deleted; search again")
-        query = query.where(job_id <= last[0][0], (job_id < last[0][0]) | (tuple_(*place) > after))
-    rows = store.rows(query.order_by(job_id.desc(), *place).limit(limit))
+        upto = last[0].job_id
+        query = query.where((items.c.job_id < upto) | (tuple_(*place) > after))
+    rows: list[AnyRow] = []
+    for found, job_id, matches in ways_to_match(store, terms, upto, is_in_run=run_id is not None):
+        joined = query.join(found, job_id == items.c.job_id).where(matches)
+        if len(rows := store.rows(joined.order_by(job_id.desc(), *place).limit(limit))) == limit:
+            break
     return [_result(store, row) for row in rows]
 
 

@@ -86,7 +86,9 @@ def list_runs(site: TheSite, cursor: the.Cursor = None, limit: Limit = _PAGE) ->
 @router.get("/runs/{run}")
 async def get_run(site: TheSite, run: the.RunId, wait: Wait = 0) -> RunSummary:
     """A run's counts. `wait` waits until it has finished."""
-    return await _polled(lambda: summarize_run(site.store, run), lambda now: now.finished, wait)
+    return await _polled(
+        site, lambda: summarize_run(site.store, run), lambda now: now.finished, wait
+    )
 
 
 @router.get("/runs/{run}/results")
@@ -100,7 +102,7 @@ async def list_results(
     def look() -> Results:
         return _results(site.store, summarize_run(site.store, run), int(cursor or 0), limit)
 
-    return await _polled(look, lambda page: bool(page.results or not page.next), wait)
+    return await _polled(site, look, lambda page: bool(page.results or not page.next), wait)
 
 
 @router.get("/runs/{run}/results/{position}/document")
@@ -191,12 +193,16 @@ def _results(store: Store, run: RunSummary, first: int, limit: int) -> Results:
     return Results(results=results, next=None if is_last else str(end))
 
 
-async def _polled(look: Callable[[], T], suffices: Callable[[T], bool], seconds: float) -> T:
+async def _polled(
+    site: Site, look: Callable[[], T], suffices: Callable[[T], bool], seconds: float
+) -> T:
     """Holds no thread between looks, so any number of clients may wait."""
-    deadline, pause = time.monotonic() + seconds, 0.02
-    while not suffices(seen := await run_sync(look)) and (left := deadline - time.monotonic()) > 0:
+    deadline, pause = time.monotonic() + seconds, 0.05
+    seen = await run_sync(look)
+    while not suffices(seen) and (left := deadline - time.monotonic()) > 0:
         await asyncio.sleep(min(pause, left))
         pause = min(1.3 * pause, 1)
+        seen = await run_sync(look, limiter=site.polling)
     return seen
 
 

@@ -31,6 +31,8 @@ class Site:
     submitting: CapacityLimiter = field(
         default_factory=lambda: CapacityLimiter(_SUBMITTING_THREADS)
     )
+    # One, so that those who wait do not crowd out the work that they wait for.
+    polling: CapacityLimiter = field(default_factory=lambda: CapacityLimiter(1))
     key_locks: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
 
     def __post_init__(self) -> None:
