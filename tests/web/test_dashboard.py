@@ -1,10 +1,14 @@
 """In headless Chromium."""
 
+import time
 from threading import Event
 
 from playwright.sync_api import expect
 
+from db.schedules import Task, add_schedule
 from gistmill.options import Options
+from tests.feeds.newsroom import FLOOD, QUOTING, Newsroom, html
+from tests.feeds.sites import Site, item, rss
 from tests.texts import ARABIC, NEWS, STUDY
 from tests.web.samples import MARKUP, notes, submit, upload
 
@@ -106,3 +110,26 @@ def test_a_page_of_another_origin_can_neither_read_nor_submit(serve, browser):
         }"""
         assert page.evaluate(attempt, ours.url) is None
         assert len(page.evaluate(attempt, other.url)["runs"]) == 1  # they share a store
+
+
+def test_the_server_keeps_a_schedule_and_shows_its_feeds_and_digest(
+    api, page, tmp_path, monkeypatch
+):
+    with Site() as site, Newsroom(api.store.place, monkeypatch) as room:
+        story = item(MARKUP, html(FLOOD), link="javascript:alert(1)")
+        site.pages = {"/a": rss(story), "/b": rss(title="Gone Gazette")}
+        for path in site.pages:
+            room.add(f"{site.url}{path}?token=hidden")
+        del site.pages["/b"]
+        task = Task(cron="0 6 1 1 *", zone="UTC", destinations=[str(tmp_path)], options=QUOTING)
+        add_schedule(api.store, task, slot=time.time())
+        page.goto(f"{api.url}/feeds")
+        expect(page.locator("#digest-1")).to_contain_text("Delivered")
+    expect(page.locator("#feed-2")).to_contain_text("404")
+    assert "hidden" not in page.locator("main").inner_text()
+    page.locator("#digest-1 a").click()
+    expect(page.locator(".story > p")).to_contain_text("Lenn")
+    expect(page.locator("main img, [href^=javascript]")).to_have_count(0)
+    page.goto(api.url)
+    expect(page.locator("#troubles")).to_contain_text("1 feed could not be read")
+    expect(page.locator("#fleet")).to_contain_text(f"Digest to {tmp_path}")

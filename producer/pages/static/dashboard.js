@@ -59,11 +59,16 @@ document.getElementById("theme").addEventListener("click", () => {
   localStorage.theme = dataset.theme = wanted === system ? "" : wanted;
 });
 
+const words = document.querySelector("#search input");
 let typingTimer;
-document.getElementById("search")?.addEventListener("input", ({ target }) => {
+
+function search() {
+  history.replaceState(null, "", `?${new URLSearchParams({ q: words.value })}`);
+  refresh();
+}
+
+words?.addEventListener("input", () => {
   clearTimeout(typingTimer);
-  typingTimer = setTimeout(() => {
-    history.replaceState(null, "", `?${new URLSearchParams({ q: target.value })}`);
-    refresh();
-  }, 200);
+  typingTimer = setTimeout(search, 200);
 });
+if (words?.value !== words?.defaultValue) search(); // typed before this script had loaded

@@ -61,10 +61,17 @@ form.addEventListener("submit", async (event) => {
 form.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
 });
-form.querySelector("[type=file]").addEventListener("change", ({ target }) => {
-  add(target.files);
-  target.value = "";
-});
+
+const picker = form.querySelector("[type=file]");
+
+function takePicked() {
+  add(picker.files);
+  picker.value = "";
+}
+
+picker.addEventListener("change", takePicked);
+takePicked(); // any that were chosen before this script had loaded
+
 for (const kind of ["dragover", "dragleave", "drop"]) {
   document.addEventListener(kind, (event) => {
     if (!event.dataTransfer.types.includes("Files")) return;
