@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from gistmill.files import read, read_all
     from gistmill.results import Result
     from gistmill.summarizer import Summarizer, summarize
+    from gistmill.verifying import Verification, Verifier, verify
 
 __all__ = [
     "Document",
@@ -19,9 +20,12 @@ __all__ = [
     "Result",
     "SetupError",
     "Summarizer",
+    "Verification",
+    "Verifier",
     "read",
     "read_all",
     "summarize",
+    "verify",
 ]
 
 # Imported on first use, so that commands that summarize nothing start quickly.
@@ -32,6 +36,9 @@ _HOMES = {
     "summarize": "summarizer",
     "read": "files",
     "read_all": "files",
+    "Verification": "verifying",
+    "Verifier": "verifying",
+    "verify": "verifying",
 }
 
 

@@ -1,54 +1,80 @@
-"""Finding the sentences in a generator's output, and the passages that each draws on."""
+"""Finding the passages that a sentence draws on."""
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import pairwise
 
-import regex
-
-from gistmill.language.sentences import split_sentences
+from gistmill.checkers import Claim
+from gistmill.checkers.wording import keys, words_of
 from gistmill.language.stopwords import is_stopword
-from gistmill.language.words import clean, one_line, term, terms, tokens
-from gistmill.quoting import SENTENCE_END
+from gistmill.language.words import term, terms, tokens
 
 MAX_CITATIONS = 3
-
-# News models learnt from bullet points, and leave the stop out after a closing mark.
-_UNSTOPPED = regex.compile(r"(?<=[\p{L}\p{N}%][\"”'’]|[\p{Ll}\p{N}%]\)) (?=[\"“]?\p{Lu})")
-_SPACED_STOP = regex.compile(r" \.(?= |$)")
+MAX_CITATIONS_FOR_FACTS = 6  # a name or a number is always worth one more
+_SHORTLIST = 40
 
 
-def generated_sentences(text: str, source: str, language: str, is_complete: bool) -> list[str]:
-    """Whole sentences only: one that the length limit cut is left out."""
-    text = one_line(clean(text))
-    if " ." not in source:
-        text = _SPACED_STOP.sub(".", text)
-    cuts = [
-        gap.start()
-        for gap in _UNSTOPPED.finditer(text)
-        if text[max(0, gap.start() - 3) : gap.end() + 3] not in source
-    ]
-    pieces = [text[start:end] for start, end in pairwise([0, *cuts, len(text)])]
-    sentences = [piece[a:b] for piece in pieces for a, b in split_sentences(piece, language)]
-    if not is_complete:
-        sentences = sentences[:-1]
-    if not source[0].islower() and all(s.split()[0].islower() for s in sentences):
-        sentences = [s[0].upper() + s[1:] for s in sentences]  # T5 starts none with a capital
-    return [s if SENTENCE_END.match(s) else s + "." for s in sentences if len(tokens(s)) > 2]
+class Evidence:
+    """A text's passages in reading order, with no gap before one that may be cited."""
 
+    def __init__(self, passages: Sequence[str]) -> None:
+        self._passages = passages
 
-def cite(sentence: str, passages: Sequence[str]) -> list[int]:
-    """The fewest passages that hold the sentence's content words, the closest first."""
-    words = tokens(sentence)
-    missing = {term(word) for word in words if not is_stopword(word)}
-    pairs = set(pairwise(map(term, words)))
-    offers = [(set(own), pairs.intersection(pairwise(own))) for own in map(terms, passages)]
-    cited: list[int] = []
-    while len(cited) < MAX_CITATIONS:
-        gains = [(len(missing & own), len(pairs & own_pairs)) for own, own_pairs in offers]
-        best = max(range(len(offers)), key=lambda i: (gains[i][0] > 0, sum(gains[i])))
-        if not gains[best][0]:
-            break
-        cited.append(best)
-        missing -= offers[best][0]
-        pairs -= offers[best][1]
-    return cited
+    def cite(self, sentence: str, among: Sequence[int] | None = None) -> list[int]:
+        """The fewest passages that hold the sentence's content words, the closest first."""
+        words = words_of(sentence)
+        missing = {word.key: 1 + word.is_fact for word in words if word.is_content}
+        pairs = set(pairwise(keys(words)))
+        offers = {}
+        for index in self._shortlist(sentence) if among is None else among:
+            own = keys(words_of(self._passages[index]))
+            offers[index] = (missing.keys() & own, pairs.intersection(pairwise(own)), len(own))
+
+        def gain(index: int) -> tuple[bool, int, int]:
+            held, held_pairs, length = offers[index]
+            worth = sum(missing.get(key, 0) for key in held)
+            return worth > 0, worth + len(held_pairs & pairs), -length
+
+        cited: list[int] = []
+        while offers and len(cited) < MAX_CITATIONS_FOR_FACTS:
+            if len(cited) == MAX_CITATIONS:
+                missing = {key: worth for key, worth in missing.items() if worth > 1}
+            best = max(offers, key=gain)
+            is_useful, worth, _ = gain(best)
+            if not (is_useful or (worth and not cited and not missing)):
+                break
+            cited.append(best)
+            missing = {key: worth for key, worth in missing.items() if key not in offers[best][0]}
+            pairs -= offers[best][1]
+        return cited
+
+    def claim(self, sentence: str, cited: Sequence[int]) -> Claim:
+        with_neighbours = {max(0, index - back) for index in cited for back in (0, 1)}
+        return Claim(
+            text=sentence,
+            cited=[self._passages[index] for index in cited],
+            premise=" ".join(self._passages[index] for index in sorted(cited)),
+            context=" ".join(self._passages[index] for index in sorted(with_neighbours)),
+        )
+
+    def _shortlist(self, sentence: str) -> Sequence[int]:
+        """The passages that share the rarest terms, and for each term the best that has it."""
+        if len(self._passages) <= 2 * _SHORTLIST:
+            return range(len(self._passages))
+        words = [word for word in tokens(sentence) if not is_stopword(word)] or tokens(sentence)
+        holders = [self._index.get(key, []) for key in dict.fromkeys(map(term, words))]
+        shared: Counter[int] = Counter()
+        for passages in filter(None, holders):
+            rarity = (len(self._passages) // len(passages)).bit_length()
+            shared.update(dict.fromkeys(passages, rarity))
+        best = {max(passages, key=shared.__getitem__) for passages in holders if passages}
+        return sorted(best.union(index for index, _ in shared.most_common(_SHORTLIST)))
+
+    @cached_property
+    def _index(self) -> dict[str, list[int]]:
+        index = defaultdict(list)
+        for position, passage in enumerate(self._passages):
+            for key in set(terms(passage)):
+                index[key].append(position)
+        return index

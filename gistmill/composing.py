@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
-from gistmill.checkers import Checker, Claim
-from gistmill.citing import cite
+from gistmill.checkers import Checker, Verdict
+from gistmill.checkers.copying import replaced_by_pronoun
+from gistmill.citing import Evidence
 from gistmill.document import Note
-from gistmill.language.tidying import looks_back
+from gistmill.language.tidying import as_opening, looks_back, without_connective
 from gistmill.language.words import count_words, terms
 from gistmill.results import Sentence
 from gistmill.scaffold import Scaffold
@@ -22,63 +24,91 @@ _OPENS_PHRASE = re.compile(
 
 
 @dataclass(frozen=True)
+class _Written:
+    text: str
+    cited: list[int]
+    """Passages, the closest first."""
+    is_first: bool
+    """In its part."""
+
+
+@dataclass(frozen=True)
 class _Candidate:
     sentence: Sentence
     passages: list[int]
     """Those that it cites, the closest first."""
     place: int
     """The passage by which it is ordered."""
+    follows: "_Candidate | None" = None
+    """What the generator wrote before it."""
     is_replacement: bool = False
 
 
 def compose(
     scaffold: Scaffold, written: list[list[str]], checker: Checker | None
 ) -> tuple[list[Sentence], list[Note], int]:
-    """`written` holds the generated sentences of each part."""
-    candidates = [
-        candidate
-        for part, sentences in zip(scaffold.parts, written, strict=True)
-        for candidate in _checked(scaffold, part, sentences, checker)
-    ]
-    kept = _fill(scaffold, _trim(scaffold, _without_repeats(candidates)))
+    """`written` holds each part's generated sentences. Also returns how many failed the check."""
+    candidates = list(_candidates(scaffold, _checked(scaffold, written, checker)))
+    kept = _fill(scaffold, _without_orphans(_trim(scaffold, _without_repeats(candidates))))
     kept.sort(key=lambda candidate: candidate.place)
-    notes = []
+    notes = list(checker.notes) if checker else []
     if replaced := sum(candidate.is_replacement for candidate in kept):
         message = (
             f"The source is quoted for {replaced} of the generated sentences, "
             "which failed the check."
         )
         notes.append(Note("sentence_replaced", message))
-    return (
-        [candidate.sentence for candidate in kept],
-        notes,
-        sum(c.is_replacement for c in candidates),
-    )
+    failures = sum(candidate.is_replacement for candidate in candidates)
+    return _standalone(kept), notes, failures
 
 
 def _checked(
-    scaffold: Scaffold, part: list[int], sentences: list[str], checker: Checker | None
+    scaffold: Scaffold, written: list[list[str]], checker: Checker | None
+) -> list[tuple[_Written, Verdict | None]]:
+    def start(sentence: Sentence) -> int:
+        return sentence.citations[0].start
+
+    running = sorted([*scaffold.passages, *scaffold.neighbours], key=start)
+    position = {start(sentence): at for at, sentence in enumerate(running)}
+    evidence = Evidence([sentence.text for sentence in running])
+    found, claims = [], []
+    for part, sentences in zip(scaffold.parts, written, strict=True):
+        shown = {position[start(scaffold.passages[index])]: index for index in part}
+        for order, text in enumerate(sentences):
+            if cited := evidence.cite(text, among=list(shown)):
+                found.append(_Written(text, [shown[at] for at in cited], is_first=order == 0))
+                claims.append(evidence.claim(text, cited))
+    return list(zip(found, checker(claims) if checker else [None] * len(found), strict=True))
+
+
+def _candidates(
+    scaffold: Scaffold, checked: list[tuple[_Written, Verdict | None]]
 ) -> Iterator[_Candidate]:
-    place = None
-    for text in sentences:
-        cited = [part[i] for i in cite(text, [scaffold.passages[index].text for index in part])]
-        if not cited:
-            continue
-        passages = [scaffold.passages[index] for index in sorted(cited)]
-        verdict = checker([Claim(text, [p.text for p in passages])])[0] if checker else None
-        if verdict and (not verdict.is_supported or _is_fragment(text, passages)):
-            place = cited[0]
-            yield _Candidate(scaffold.passages[place], [place], place, is_replacement=True)
+    previous, said = None, set[str]()
+    for written, verdict in checked:
+        text, closest = written.text, written.cited[0]
+        source = scaffold.passages[closest]
+        passages = [scaffold.passages[index] for index in sorted(written.cited)]
+        if written.is_first:
+            previous, said = None, set()
+        # A "he" for someone whom the summary has not named would be read as someone else.
+        is_unnamed = (name := replaced_by_pronoun(text, source.text)) and said.isdisjoint(name)
+        has_no_antecedent = previous is None and looks_back(without_connective(text))
+        if verdict and (not verdict.is_supported or is_unnamed or _is_fragment(text, passages)):
+            previous = _Candidate(source, [closest], closest, is_replacement=True)
+        elif verdict and has_no_antecedent:
+            previous = _Candidate(source, [closest], closest)
         else:
-            if place is None or not looks_back(text):  # else it stays behind its antecedent
-                place = cited[0]
             sentence = Sentence(
                 text=text,
                 origin="generated",
                 support=verdict.support if verdict else None,
                 citations=[passage.citations[0] for passage in passages],
             )
-            yield _Candidate(sentence, cited, place)
+            place = previous.place if previous and looks_back(text) else closest
+            previous = _Candidate(sentence, written.cited, place, follows=previous)
+        said.update(terms(previous.sentence.text))
+        yield previous
 
 
 def _is_fragment(text: str, passages: list[Sentence]) -> bool:
@@ -117,6 +147,35 @@ def _trim(scaffold: Scaffold, candidates: list[_Candidate]) -> list[_Candidate]:
     return [candidates[index] for index in sorted(kept)]
 
 
+def _without_orphans(candidates: list[_Candidate]) -> list[_Candidate]:
+    """Leave out a "He" whose antecedent was left out, and whatever would open by looking back."""
+    kept: list[_Candidate] = []
+    for candidate in sorted(candidates, key=lambda candidate: candidate.place):
+        is_parted = not kept or (candidate.follows and candidate.follows is not kept[-1])
+        if not (is_parted and _needs_antecedent(candidate.sentence)):
+            kept.append(candidate)
+    return kept
+
+
+def _needs_antecedent(sentence: Sentence) -> bool:
+    is_quoted_opening = sentence.origin == "extracted" and sentence.citations[0].start == 0
+    return not is_quoted_opening and looks_back(without_connective(sentence.text))
+
+
+def _standalone(kept: list[_Candidate]) -> list[Sentence]:
+    """Without a "However," that answers something other than the sentence before it."""
+    sentences = []
+    for previous, candidate in pairwise([None, *kept]):
+        assert candidate is not None
+        text = candidate.sentence.text
+        if previous is None:
+            text = as_opening(text)
+        elif previous.passages[0] != candidate.passages[0] - 1:
+            text = without_connective(text)
+        sentences.append(candidate.sentence.model_copy(update={"text": text}))
+    return sentences
+
+
 def _fill(scaffold: Scaffold, kept: list[_Candidate]) -> list[_Candidate]:
     """Use up the length with the best passages that nothing cites yet."""
     budget = scaffold.budget
@@ -129,7 +188,9 @@ def _fill(scaffold: Scaffold, kept: list[_Candidate]) -> list[_Candidate]:
     ]
     for index in sorted(offered, key=lambda i: looks_back(scaffold.passages[i].text)):
         passage = scaffold.passages[index]
-        if room > spare and index not in used and (cost := _cost(scaffold, passage)) <= room:
+        would_dangle = _needs_antecedent(passage) and all(c.place >= index for c in filled)
+        is_wanted = room > spare and index not in used and not would_dangle
+        if is_wanted and (cost := _cost(scaffold, passage)) <= room:
             filled.append(_Candidate(passage, [index], index))
             room -= cost
     return filled

@@ -19,6 +19,7 @@ MAX_DEPTH = 2000  # of elements, groups or tables inside one another; libxml2 st
 MAX_INCLUDES = 10_000  # of one LaTeX document
 MAX_INCLUDE_DEPTH = 16
 MAX_WORDS = 4_000_000
+MAX_SUMMARY_WORDS = 50_000  # of one that is verified
 MAX_CHARACTERS = 10 * MAX_WORDS
 MAX_RECORD_CHARACTERS = 6 * MAX_CHARACTERS  # JSON may spell each letter as an escape
 

@@ -13,7 +13,7 @@ from gistmill.language.words import count_words, has_arabic
 from gistmill.length import Budget
 from gistmill.options import Mode, Options
 from gistmill.prose import Prose
-from gistmill.quoting import quote, shorten, verbatim
+from gistmill.quoting import quote, shorten, verbatim, with_sound_opening
 from gistmill.results import Method, Metrics, Result
 from gistmill.scaffold import Plan, Scaffold, unsupported_language
 
@@ -53,7 +53,8 @@ class Planner:
             )
         else:
             ranking = self._extractor.rank(prose)
-            sentences = quote(prose, ranking.select(budget))
+            chosen = with_sound_opening(prose, ranking.select(budget), ranking.order, budget)
+            sentences = quote(prose, chosen)
             if not sentences:
                 sentences = quote(prose, ranking.order[:1].tolist())
                 if not budget.may_stretch:
@@ -129,7 +130,7 @@ def build_scaffold(
 
     shown = sorted(set(chosen.tolist()).union(*articles))
     passages = dict(zip(shown, quote(prose, shown), strict=True))
-    beside = {index + step for index in shown for step in (-1, 1)}
+    before = {index - 1 for index in shown if index}
     rank = np.full(len(prose), len(prose))
     rank[ranking.order] = np.arange(len(ranking.order))
     scaffold = Scaffold(
@@ -141,7 +142,7 @@ def build_scaffold(
         ],
         part_words=-(-words // count),
         budget=budget,
-        neighbours=quote(prose, sorted(beside.difference(shown, (-1, len(prose))))),
+        neighbours=quote(prose, sorted(before.difference(shown))),
     )
     if input_format:
         domain, terms = domain or input_format.domain_of(prose.document), keywords(prose)

@@ -1,16 +1,19 @@
 """Turning a document's sentences into a summary's."""
 
 from collections.abc import Iterable
+from itertools import dropwhile
 
 import regex
 
+from gistmill.document import Document, Span
+from gistmill.language.sentences import SENTENCE_END
 from gistmill.language.stopwords import is_stopword
-from gistmill.language.tidying import without_connective
+from gistmill.language.tidying import as_opening, looks_back, without_connective
 from gistmill.language.words import count_words, one_line
-from gistmill.prose import Prose
+from gistmill.length import Budget
+from gistmill.prose import Ints, Prose
 from gistmill.results import Citation, Sentence
 
-SENTENCE_END = regex.compile(r"(?r)[\p{Sentence_Terminal}…] ?[\"”’'»)\]]*")
 _CLOSES_CLAUSE = regex.compile(
     r"[;؛:]\s|\s[–—-]{1,2}\s|—"
     r"|[,،]\s+(?=(?:and|but|which|who|while|whereas|although|because|so|including|according"
@@ -19,16 +22,19 @@ _CLOSES_CLAUSE = regex.compile(
 _OPENS_CONDITION = regex.compile(r"(?i)(?:if|when|although|though|while|unless|because|إذا|لو)\b")
 _WORD = regex.compile(r"\S+")
 _MIN_CLAUSE_WORDS = 4
+_SPARE_SENTENCES = 40
 
 
 def quote(prose: Prose, chosen: Iterable[int]) -> list[Sentence]:
     """Sentences that read well away from their neighbours."""
     indices = list(chosen)
     present = set(indices)
-    sentences = []
+    sentences: list[Sentence] = []
     for index in indices:
         text = prose.sentences[index]
-        if index - 1 not in present:
+        if not sentences:
+            text = as_opening(text)
+        elif index - 1 not in present:
             text = without_connective(text)
         if not SENTENCE_END.match(text):
             end = prose.document.sentences[index].end
@@ -36,6 +42,23 @@ def quote(prose: Prose, chosen: Iterable[int]) -> list[Sentence]:
             text = text.rstrip(",،;؛: ") + ("." if ends_paragraph else "…")
         sentences.append(_cited(prose, index, text))
     return sentences
+
+
+def with_sound_opening(prose: Prose, chosen: list[int], order: Ints, budget: Budget) -> list[int]:
+    """Gives the place of an opening "They" or "This" to the best sentences that need nothing."""
+
+    def dangles(index: int) -> bool:
+        return index > 0 and looks_back(without_connective(prose.sentences[index]))
+
+    kept = list(dropwhile(dangles, chosen))
+    if len(kept) == len(chosen):
+        return chosen
+    room = budget.amount - sum(budget.cost(prose.words[index]) for index in kept)
+    for index in order[: len(chosen) + _SPARE_SENTENCES].tolist():
+        if index not in kept and budget.cost(prose.words[index]) <= room and not dangles(index):
+            kept.append(index)
+            room -= budget.cost(prose.words[index])
+    return sorted(kept) or chosen
 
 
 def verbatim(prose: Prose, chosen: Iterable[int]) -> list[Sentence]:
@@ -61,14 +84,16 @@ def shorten(sentence: Sentence, words: int) -> Sentence:
     return sentence.model_copy(update={"text": opening + "…"})
 
 
-def _cited(prose: Prose, index: int, text: str) -> Sentence:
-    document = prose.document
-    span = document.sentences[index]
-    citation = Citation(
+def citation(document: Document, span: Span) -> Citation:
+    return Citation(
         start=span.start,
         end=span.end,
         text=document.slice(span),
         section=document.section_at(span.start).heading or None,
         page=document.page_at(span.start),
     )
-    return Sentence(text=text, origin="extracted", support=1.0, citations=[citation])
+
+
+def _cited(prose: Prose, index: int, text: str) -> Sentence:
+    cited = citation(prose.document, prose.document.sentences[index])
+    return Sentence(text=text, origin="extracted", support=1.0, citations=[cited])

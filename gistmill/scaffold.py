@@ -19,7 +19,7 @@ class Scaffold(BaseModel):
     """About how much to write for each part."""
     budget: Budget
     neighbours: list[Sentence] = []
-    """The sentences beside the passages, which only the check reads."""
+    """The sentences before the passages, which only the check reads."""
     prompts: list[Prompt] = []
     """One for each part, for a model that was trained on an input of its own."""
     max_tokens: int | None = None

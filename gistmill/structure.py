@@ -10,7 +10,7 @@ from gistmill import limits
 from gistmill.document import Document, PageStart, Role, Section, Span
 from gistmill.errors import DocumentError
 from gistmill.language.detection import detect_language, language_code
-from gistmill.language.labels import is_labelled_caption
+from gistmill.language.labels import is_labelled_caption, is_promotion
 from gistmill.language.roles import heading_role
 from gistmill.language.sentences import split_sentences
 from gistmill.language.words import clean, count_words, one_line
@@ -64,6 +64,8 @@ def build_document(outline: Outline, language: str | None = None) -> Document:
     prose = " ".join(text[start:end] for spans in body for start, end in spans)
     language = language_code(stated) if stated else detect_language(prose)
     sentences = [list(_sentences(text, spans, language)) for spans in body]
+    content = [[s for s in spans if not is_promotion(text[s.start : s.end])] for spans in sentences]
+    sentences = [spans for spans in content if spans] or sentences
     return Document(
         text=text,
         title=one_line(clean(outline.title or "")) or None,

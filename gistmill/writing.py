@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import Generic, TypeVar, cast
 
 from gistmill.checkers import Checker, open_checker
-from gistmill.citing import generated_sentences
 from gistmill.composing import compose
 from gistmill.document import Note
 from gistmill.generators import Generation, Generator
@@ -15,6 +14,7 @@ from gistmill.language.words import count_words
 from gistmill.options import Mode, Options, Recipe
 from gistmill.results import Method, Result
 from gistmill.scaffold import Plan, Scaffold, unsupported_language
+from gistmill.splitting import generated_sentences
 
 Ticket = TypeVar("Ticket", bound=Hashable)
 

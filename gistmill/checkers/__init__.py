@@ -4,23 +4,41 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from gistmill.document import Note
 from gistmill.generators.checkpoints import Checkpoint
 from gistmill.tables import Table
+
+PASS_MARK = 0.5
 
 
 @dataclass(frozen=True, slots=True)
 class Claim:
     text: str
     cited: Sequence[str]
+    """The closest first."""
+    premise: str
+    """The same in reading order."""
+    context: str
+    """The premise with the sentence before each passage."""
 
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
-    is_supported: bool
     support: float
+    """From 0 to 1."""
+    reasons: Sequence[Note] = ()
+    """Why it failed."""
+
+    @property
+    def is_supported(self) -> bool:
+        return self.support >= PASS_MARK
 
 
 class Checker(Protocol):
+    @property
+    def notes(self) -> Sequence[Note]:
+        """What the reader of its verdicts should know."""
+
     def __call__(self, claims: Sequence[Claim], /) -> list[Verdict]: ...
 
 
@@ -32,7 +50,7 @@ class Opener(Protocol):
 CASCADE, NO_CHECKER = "cascade", "none"
 CHECKERS = Table[Opener](
     {
-        CASCADE: "gistmill.checkers.lexical:open_lexical",
+        CASCADE: "gistmill.checkers.cascade:open_cascade",
         "lexical": "gistmill.checkers.lexical:open_lexical",
     }
 )

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor
 
-from gistmill.checkers.entailment import Entailment
+from gistmill.checkers.entailment import Entailment, Labels, Margins
 from gistmill.engine.config import BartConfig, read_config
 from gistmill.engine.linear import best_device
 from gistmill.engine.loading import load_bart
@@ -18,20 +18,21 @@ _BATCH = 6
 Logits = Callable[[list[tuple[str, str]]], Tensor]  # [pairs, labels]
 
 
-def load_classifier(checkpoint: Checkpoint, label: int) -> Entailment:
+def load_classifier(checkpoint: Checkpoint, labels: Labels) -> Entailment:
     config = read_config(checkpoint.fetch())
     logits_of = _on_engine(checkpoint, config) if config else _on_transformers(checkpoint)
 
     @torch.inference_mode()
-    def log_odds(pairs: Sequence[tuple[str, str]]) -> list[float]:
-        odds: list[float] = []
-        for start in range(0, len(pairs), _BATCH):
-            logits = logits_of(list(pairs[start : start + _BATCH])).float()
-            others = [index for index in range(logits.shape[1]) if index != label]
-            odds += (logits[:, label] - logits[:, others].logsumexp(dim=1)).tolist()
-        return odds
+    def margins(pairs: Sequence[tuple[str, str]]) -> list[Margins]:
+        return [
+            Margins(entailment - contradiction, entailment - neutral)
+            for start in range(0, len(pairs), _BATCH)
+            for entailment, contradiction, neutral in (
+                logits_of(list(pairs[start : start + _BATCH]))[:, list(labels)].tolist()
+            )
+        ]
 
-    return log_odds
+    return margins
 
 
 def _on_engine(checkpoint: Checkpoint, config: BartConfig) -> Logits:

@@ -2,10 +2,11 @@
 
 import json
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Protocol
+from pkgutil import resolve_name
+from typing import NamedTuple, Protocol
 
 from gistmill.errors import ModelError
 from gistmill.generators.checkpoints import ENGLISH_ENTAILMENT, MULTILINGUAL_ENTAILMENT, Checkpoint
@@ -14,48 +15,64 @@ from gistmill.generators.checkpoints import ENGLISH_ENTAILMENT, MULTILINGUAL_ENT
 _MULTILINGUAL = frozenset(
     ["ar", "bg", "de", "el", "es", "fr", "hi", "ru", "sw", "th", "tr", "ur", "vi", "zh"]
 )
+_LOADER = "gistmill.checkers.classifiers:load_classifier"  # by name, as the store needs no torch
 _loading = threading.Lock()
 
 
+class Margins(NamedTuple):
+    """By how much the logit of "entailment" is above each of the others."""
+
+    contradiction: float
+    neutral: float
+
+
 class Entailment(Protocol):
-    def __call__(self, pairs: Sequence[tuple[str, str]], /) -> list[float]:
-        """For each premise and claim, the log odds that the claim follows."""
+    def __call__(self, pairs: Sequence[tuple[str, str]], /) -> list[Margins]:
+        """For each premise and claim."""
+
+
+class Labels(NamedTuple):
+    entailment: int
+    contradiction: int
+    neutral: int
 
 
 def pin_entailment(model: str | None) -> Checkpoint | None:
-    return None if model is None else Checkpoint.pin(model, entailment_label)
+    return None if model is None else Checkpoint.pin(model, read_labels)
 
 
-def entailment_label(config: Path) -> int:
+def read_labels(config: Path) -> Labels:
+    """A model with two labels has one for both kinds of failure."""
     labels: dict[str, str] = json.loads(config.read_bytes()).get("id2label", {})
-    for index, label in labels.items():
-        if label.lower() == "entailment":
-            return int(index)
-    raise ValueError('it is no entailment model: none of its labels is "entailment"')
+    named = {label.lower(): int(index) for index, label in labels.items()}
+    if "entailment" in named and len(named) == 2:
+        return Labels(yes := named["entailment"], 1 - yes, 1 - yes)
+    if named.keys() != set(Labels._fields):
+        raise ValueError("it is no entailment model: its labels are not entailment and its others")
+    return Labels(**named)
 
 
 def entailment_for(language: str, named: Checkpoint | None) -> Entailment | None:
     """None where there is no model for the language. Raises ModelError."""
     with _loading:
         if named or language == "en":
-            return _load(named or Checkpoint.pin(ENGLISH_ENTAILMENT, entailment_label))
+            return _load(named or Checkpoint.pin(ENGLISH_ENTAILMENT, read_labels))
         return _multilingual() if language in _MULTILINGUAL else None
 
 
 @cache
 def _multilingual() -> Entailment | None:
     try:
-        return _load(Checkpoint.pin(MULTILINGUAL_ENTAILMENT, entailment_label))
+        return _load(Checkpoint.pin(MULTILINGUAL_ENTAILMENT, read_labels))
     except ModelError:  # the check is then stricter, and says so
         return None
 
 
 @lru_cache(maxsize=1)
 def _load(checkpoint: Checkpoint) -> Entailment:
-    from gistmill.checkers.classifiers import load_classifier
-
     try:
         checkpoint.verify()
-        return load_classifier(checkpoint, entailment_label(checkpoint.fetch() / "config.json"))
+        load: Callable[[Checkpoint, Labels], Entailment] = resolve_name(_LOADER)
+        return load(checkpoint, read_labels(checkpoint.fetch() / "config.json"))
     except Exception as error:  # the hub, torch and transformers share no base class
         raise ModelError(checkpoint.name, error, is_checker=True) from error

@@ -1,78 +1,54 @@
-"""A check of the wording: nothing added, and no "not" or "may" dropped from what is copied.
-
-It cannot tell when copied words are joined into a false statement.
+"""The check without a model. It cannot confirm a rewording, so it passes none, and it cannot tell
+when copied words are joined into a false statement.
 """
 
 from collections.abc import Sequence
-from itertools import pairwise, permutations
+from dataclasses import dataclass
 
-import regex
+from gistmill.checkers import PASS_MARK, Checker, Claim, Verdict, vocabulary
+from gistmill.checkers.conflicts import find_conflicts
+from gistmill.checkers.copying import is_copy, is_plain_cut
+from gistmill.checkers.likeness import Likeness
+from gistmill.checkers.wording import words_of
+from gistmill.document import Note
 
-from gistmill.checkers import Checker, Verdict
-from gistmill.language.stopwords import is_stopword
-from gistmill.language.words import fold, term, terms, tokens
-
-_NUMBER = regex.compile(r"(?:(?<![\w)])[-−])?\p{Sc}?\d+(?:[.,٫٬]\d+)*%?")
-_MONTH = regex.compile(r"(?<=\S )May\b")
-_QUOTATION = regex.compile(r"[\"“«]([^\"“”«»]+)[\"”»]")
-_CONTRACTED_NOT = regex.compile(r"(?i)(?:n['’]t|(?<=\bcan)not)\b")
-_NEGATIONS = frozenset(
-    terms("not no never nor neither without unlikely unable hardly denied لا لم لن ليس غير دون")
-)
-_HEDGES = frozenset(terms("may might could allegedly alleged reportedly possibly probably ربما"))
-# Grammar words that still change what is claimed.
-_DECISIVE = _NEGATIONS | frozenset(
-    terms("before after more most all only one over under up down against must قبل بعد ضد")
-)
-_GENDERS = (frozenset(terms("he him his")), frozenset(terms("she her")))
-_REACH = 4  # how many words on a negation or hedge still governs
+_DECISIVE = vocabulary.NEGATIONS.union(*vocabulary.OPPOSITES)
 
 
-def check_wording(sentence: str, cited: Sequence[str]) -> Verdict:
-    written = _words(sentence)
-    claimed = [term(word) for word in written]
-    passages = [[term(word) for word in _words(passage)] for passage in cited]
-    known = {word for passage in passages for word in passage}
-    known_pairs = {pair for passage in passages for pair in pairwise(passage)}
-    held = sum(w in known for w in claimed) + sum(p in known_pairs for p in pairwise(claimed))
+@dataclass(frozen=True)
+class Lexical:
+    notes: Sequence[Note] = ()
 
-    source = " ".join(cited)
-    adds_word = any(
-        term(word) not in known and (term(word) in _DECISIVE or not is_stopword(word))
-        for word in written
-    )
-    adds_number = not set(_NUMBER.findall(fold(sentence))) <= set(_NUMBER.findall(fold(source)))
-    running = " ".join(terms(source))
-    adds_quote = any(" ".join(terms(q)) not in running for q in _QUOTATION.findall(sentence))
-    drops_qualifier = any(_drops_qualifier(claimed, passage) for passage in passages)
-    swaps_gender = any(
-        own & set(claimed) and other & known and not own & known
-        for own, other in permutations(_GENDERS)
-    )
-    return Verdict(
-        is_supported=not (
-            adds_word or adds_number or adds_quote or drops_qualifier or swaps_gender
-        ),
-        support=round(held / max(1, 2 * len(claimed) - 1), 2),
-    )
-
-
-def _words(text: str) -> list[str]:
-    return tokens(_CONTRACTED_NOT.sub(" not", _MONTH.sub("MayMonth", text)))
-
-
-def _drops_qualifier(claimed: list[str], passage: list[str]) -> bool:
-    """Whether the sentence copies the words that a negation or hedge governs, but not it."""
-    pairs = set(pairwise(claimed))
-    for place, word in enumerate(passage):
-        kind = _NEGATIONS if word in _NEGATIONS else _HEDGES if word in _HEDGES else None
-        if kind and kind.isdisjoint(claimed):
-            governed = passage[place + 1 : place + 1 + _REACH]
-            ends_claim = claimed[-1] in governed[: _REACH - 1]
-            if ends_claim or not pairs.isdisjoint(pairwise(governed)):
-                return True
-    return False
+    def __call__(self, claims: Sequence[Claim]) -> list[Verdict]:
+        return [settled_by_wording(claim) or _by_likeness(claim) for claim in claims]
 
 
 def open_lexical(*_: object) -> Checker:
-    return lambda claims: [check_wording(claim.text, claim.cited) for claim in claims]
+    return Lexical()
+
+
+def settled_by_wording(claim: Claim) -> Verdict | None:
+    """None where only a model could say."""
+    if not claim.cited:
+        return Verdict(0.0, [Note("no_source", "Nothing in the source shares a word with it.")])
+    if is_copy(claim.text, claim.cited[0]):
+        return Verdict(1.0)
+    if conflicts := list(dict.fromkeys(find_conflicts(claim.text, claim.cited))):
+        return Verdict(0.0, conflicts)
+    return Verdict(1.0) if is_plain_cut(claim.text, claim.cited) else None
+
+
+def _by_likeness(claim: Claim) -> Verdict:
+    likeness = Likeness.of(claim)
+    known = {word.key for word in words_of(claim.premise)}
+    unconfirmed = [
+        word.text
+        for word in words_of(claim.text)
+        if word.key not in known and (word.is_content or word.spelling in _DECISIVE)
+    ] or likeness.substitutes
+    if not unconfirmed:
+        return Verdict(round(PASS_MARK + PASS_MARK * likeness.held_pairs, 2))
+    message = (
+        f'The cited text does not say "{unconfirmed[0]}" here, and no model judged the change.'
+    )
+    return Verdict(round(0.9 * PASS_MARK * likeness.held_pairs, 2), [Note("unconfirmed", message)])

@@ -21,6 +21,8 @@ class Columns:
     text: str | None = None
     summary: str | None = None
     domain: str | None = None
+    spare_text: str = field(default="", kw_only=True)
+    """A further name for the text, where no column has a customary one."""
     needs_summary: bool = field(default=False, kw_only=True)
 
 
@@ -89,7 +91,7 @@ def find_layout(names: tuple[str, ...], columns: Columns) -> Layout:
     def first(ranks: list[set[str]], chosen: str | None = None) -> int | None:
         return min(matches(ranks, chosen), default=None)
 
-    texts = matches(_TEXT, columns.text)
+    texts = matches(_TEXT + _ranks(columns.spare_text), columns.text)
     return Layout(
         id=first(_ID, columns.id),
         title=first(_TITLE, columns.title),

@@ -18,6 +18,17 @@ _IMPRINT = re.compile(
 )
 _SOURCE = re.compile(r"(?i:(?:data |image )?sources?|(?:photo |image )?credits?|photo|المصدر) ?:")
 _LONGEST_SOURCE = 250  # characters
+_PROMOTION = re.compile(
+    r"(?i:(?:please )?(?:click|tap) here|scroll down for|read more\b(?! than| books)"
+    r"|(?:read|watch|related|see also|also read|watch (?:this|the video)) ?:"
+    r"|follow (?:us|@\w+|[\w' ]{1,40}) on (?:twitter|x|facebook|instagram)\b"
+    r"|(?:sign up|subscribe)(?: here| now| today)? (?:for|to) (?:our|the) [\w' ]*newsletter"
+    r"|share your thoughts|all rights reserved|©"
+    r"|و?(?:اضغط|انقر)(?:وا)? هنا|[اإ]قرأ(?:وا)? (?:أيضا|المزيد)|شاهد(?:وا)? أيضا"
+    r"|تابع(?:ونا|نا) (?:على|عبر)"
+    r"|يمكنكم (?:\w+ )?(?:إشعارات|الاشتراك|متابعتنا|تحميل)|جميع الحقوق محفوظة)"
+)
+_SIGN_OFF = re.compile(r"contributed to this (?:report|story|article)\b|(?:click|tap) here ?\.?$")
 
 
 def section_number(text: str) -> str:
@@ -29,6 +40,14 @@ def section_number(text: str) -> str:
 def is_imprint(text: str) -> bool:
     """Keywords, identifiers, a copyright notice, or the source of a table or a picture."""
     return bool(_IMPRINT.match(text) or (len(text) < _LONGEST_SOURCE and _SOURCE.match(text)))
+
+
+def is_promotion(sentence: str) -> bool:
+    """A publisher's own word to the reader: "Click here", a list of contributors."""
+    if len(sentence) > _LONGEST_SOURCE:
+        return False
+    may_sign_off = "contributed to" in sentence or " here" in sentence  # quicker than the search
+    return bool(_PROMOTION.match(sentence) or (may_sign_off and _SIGN_OFF.search(sentence)))
 
 
 def is_labelled_caption(text: str) -> bool:

@@ -12,6 +12,7 @@ MAX_SENTENCE_WORDS = 120
 _PIECE_WORDS = 30
 _MAX_WORD_CHARACTERS = 80
 
+SENTENCE_END = regex.compile(r"(?r)[\p{Sentence_Terminal}…] ?[\"”’'»)\]]*")
 _LETTER = regex.compile(r"\p{L}")
 _WORD = regex.compile(rf"\S{{1,{_MAX_WORD_CHARACTERS}}}")
 _CLAUSE_END = tuple(".!?؟;؛:,،")
@@ -25,6 +26,7 @@ _FALSE_END = regex.compile(
     regex.VERBOSE,
 )
 _INSIDE_INITIALS = regex.compile(r"(?<=\b\p{Lu}\.)\p{Lu}\.")
+_INSIDE_DECIMAL = regex.compile(r"(?<=[\s\p{Sc}]\d{1,3} ?\. )\d")  # "2. 5", as tokenizers write it
 _OPENING_QUOTE = regex.compile(r'(?r)(?<=\s)["“]')  # which the splitter leaves behind
 _CLOSING_QUOTE = regex.compile(r'(?<=\S)["”](?=\s)|”')
 
@@ -52,7 +54,7 @@ def split_sentences(paragraph: str, language: str) -> Iterator[Span]:
 def _starts_sentence(text: str, previous: int, at: int, sentence: str) -> bool:
     if not _LETTER.search(sentence) or not _LETTER.search(text, previous, at):
         return False
-    if _INSIDE_INITIALS.match(text, at):
+    if _INSIDE_INITIALS.match(text, at) or _INSIDE_DECIMAL.match(text, at):
         return False
     before = text[max(previous, at - 60) : at]
     return not _FALSE_END.match(before)

@@ -38,22 +38,39 @@ _NUMBERED_REFERENCES = regex.compile(
 _DATELINE = regex.compile(
     r"^(?:\p{Lu}[\p{L}.,/]* ?){0,4}+\((?:CNN|AP|AFP|Reuters|UPI|Bloomberg)\)"
     r"(?: ?[-–—]+ ?|(?=\S)|(?<=^\(\w+\)) )(?=[\p{Lu}\p{N}\"“'])"
-    r"|^[\p{Arabic} ]{2,30}\((?:رويترز|أ ف ب|واس|وام)\) ?[-–—]+ ?"
+    r"|^\(\p{Lu}\p{L}+(?: \p{Lu}\p{L}+){0,2}\)(?=\p{Lu}\p{Ll}|[AI] )"
+    r"|^(?=[\p{Lu} ]{5})\p{Lu}{2,}(?: \p{Lu}{2,}){0,2}"
+    r"(?:, \p{Lu}[\p{L}.]+(?: \d{1,2})?){0,2} (?:[–—]|--?) (?=\p{Lu})"
+    r"|^[\p{Arabic}، ]{2,45}\((?:رويترز|أ ف ب|د ب أ|واس|وام|CNN)\) ?[-–—:]+ ?"
 )
 _LOOSE_SPACE = re.compile(
     r" (?:(?=[,.،)](?: |$))(?<!\. )|(?<=\( ))"
 )  # "as OCR ( often ) leaves it ."
 _CONNECTIVE = regex.compile(
-    r"^(?:However|Moreover|Furthermore|Additionally|In addition|Finally|Also|Thus|Therefore|Hence"
-    r"|Indeed|Nevertheless|Nonetheless|Meanwhile|Consequently|Similarly|(?:In|By) contrast), "
-    r"(?=(?!too\b)\p{Ll}+\b)"
+    r"""(?: (?: However|Moreover|Furthermore|Further|Additionally|In\ addition|Finally|Also|Thus
+              | Therefore|Hence|Indeed|Nevertheless|Nonetheless|Meanwhile|Consequently|Similarly
+              | Likewise|Conversely|Accordingly|Besides|Still|Next|Second|Third|Lastly
+              | (?:In|By)\ contrast|On\ the\ other\ hand|As\ a\ result|For\ (?:example|instance)
+              | (?:And\ )?[Yy]et|But|And|So ),
+          | (?:And\ yet|But|And|Yet(?!\ another))
+          | و?(?: مع\ ذلك|رغم\ ذلك|(?:بالإضافة|إضافة)\ إلى\ ذلك|علاوة\ على\ ذلك|إلى\ ذلك
+                | لذلك|بالتالي|(?:في\ |ب)المقابل|من\ (?:جهة|ناحية)\ (?:أخرى|ثانية)
+                | من\ (?:جهته|جانبه)(?:ا|م)?
+                | على\ صعيد\ آخر|في\ غضون\ ذلك|في\ هذه\ الأثناء ) \ ?[،,]
+        )\ (?!too\b)(?=[\p{L}\p{N}"“«])""",
+    regex.VERBOSE,
+)
+# Arabic joins most sentences on with an "and", but many words begin with the same letter.
+_ARABIC_AND = regex.compile(
+    r"و(?=(?:قال|كان|ذكر|كشف|صرح|نقل|جاء|بلغ|شهد|حذر)ت?\b|[يت](?:قول|أتي|عد|عتبر)\b"
+    r"|(?:في|قد|لقد|من|على|لم|لا|بعد|بحسب|وفقا|خلال|منذ|رغم)\b|[أإ](?!د\b)|ال(?!د|ي\b))"
 )
 _LOOKS_BACK = regex.compile(
     r"""(?: he|she|they|his|her|their|its|those|that|such|but|and|yet|so|then|instead
       | the\ (?:latter|former)
       | it(?!\ (?:is|was|has\ been|remains|seems|appears)\ \w+\ (?:that|to|whether|how)\b)
       | (?:this|these)
-        (?!\ (?:\w+\ )?(?:paper|study|work|article|report|review|act|results|findings|data)\b)
+        (?!\ (?:\w+\ )?(?:paper|study|work|article|report|review|act|bill|results|findings|data)\b)
       | و?(?:أضاف|تابع|أردف)ت?|و?لكن|وهو|وهي|كما|أما
     )\b""",
     regex.VERBOSE | regex.IGNORECASE,
@@ -63,9 +80,9 @@ _LOOKS_BACK = regex.compile(
 def tidy(sentence: str) -> str:
     """One line, without literature references, pointers to figures or a dateline."""
     text = one_line(sentence)
-    cut = text
+    cut = text[dateline.end() :] if (dateline := _DATELINE.match(text)) else text
     if "(" in cut:
-        cut = _BRACKETED.sub(_without_references, _DATELINE.sub("", cut))
+        cut = _BRACKETED.sub(_without_references, cut)
     if "[" in cut:
         cut = _NUMBERED_REFERENCES.sub("", cut)
     cut = _LOOSE_SPACE.sub("", cut)
@@ -74,15 +91,22 @@ def tidy(sentence: str) -> str:
 
 def looks_back(sentence: str) -> bool:
     """Whether it opens with a word, such as "They", that needs the sentence before it."""
-    return _LOOKS_BACK.match(sentence) is not None
+    return any(map(_LOOKS_BACK.match, (sentence, without_connective(sentence))))
 
 
 def without_connective(sentence: str) -> str:
     """For a sentence quoted without the one that its "However," answers."""
-    if connective := _CONNECTIVE.match(sentence):
-        rest = sentence[connective.end() :]
-        return rest[0].upper() + rest[1:]
-    return sentence
+    if not (connective := _CONNECTIVE.match(sentence)):
+        return sentence
+    rest = sentence[connective.end() :]
+    is_plain_word = rest.split()[0].islower()  # as "mRNA" is not
+    return rest[0].upper() + rest[1:] if is_plain_word else rest
+
+
+def as_opening(sentence: str) -> str:
+    """For a summary's first sentence."""
+    sentence = without_connective(sentence)
+    return sentence[1:] if _ARABIC_AND.match(sentence) else sentence
 
 
 def _without_references(bracket: regex.Match[str]) -> str:

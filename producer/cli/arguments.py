@@ -20,6 +20,11 @@ class TreeFormat(StrEnum):
     JSONL = "jsonl"
 
 
+class TextOrLines(StrEnum):
+    TEXT = "text"
+    JSONL = "jsonl"
+
+
 class TextOrJson(StrEnum):
     TEXT = "text"
     JSON = "json"

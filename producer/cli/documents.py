@@ -2,11 +2,13 @@
 
 import os
 from contextlib import nullcontext
+from dataclasses import replace
 from typing import Annotated
 
-from typer import Context, Option, Typer
+from typer import Argument, Context, Option, Typer
 
 from producer.cli import arguments as the
+from producer.cli.corpora import corpus_columns_of, with_corpus_columns
 from producer.cli.exits import finish
 from producer.cli.groups import columns_of, options_of, with_columns, with_options
 
@@ -66,3 +68,29 @@ def inspect(
     finish(
         inspect(inputs, columns_of(context), options_of(context).language, output, as_tree=as_tree)
     )
+
+
+@app.command()
+@with_corpus_columns
+def verify(
+    context: Context,
+    pairs: Annotated[
+        list[str], Argument(metavar="PAIRS...", help="Records with a source and a summary.")
+    ],
+    output: the.OutputFile = None,
+    format: Annotated[
+        the.TextOrLines | None,
+        Option(case_sensitive=False, help="Default: text on a terminal, else jsonl."),
+    ] = None,
+    checker: the.Checker = None,
+    entailment: the.Entailment = None,
+    language: the.Language = None,
+) -> None:
+    """Check anyone's summaries against their sources, sentence by sentence."""
+    from gistmill.verifying import Verifier
+    from producer.commands.verify import verify
+
+    columns = replace(corpus_columns_of(context), spare_text="source", needs_summary=True)
+    verifier = Verifier(**options_of(context).model_dump())
+    as_json = format == "jsonl" if format else not (output is None and os.isatty(1))
+    finish(verify(pairs, columns, verifier, output, as_json=as_json))

@@ -5,8 +5,7 @@ from itertools import count, islice
 import pytest
 
 import gistmill
-from gistmill.checkers.lexical import check_wording
-from gistmill.citing import cite, generated_sentences
+from gistmill.splitting import generated_sentences
 from tests.texts import ARABIC, NEWS, minutes
 
 OPENING = "Overnight trains will run again between the capital and the southern coast"
@@ -112,44 +111,52 @@ def test_output_is_split_where_a_news_model_leaves_out_the_stop():
     ]
 
 
-def test_a_fused_sentence_cites_both_sources_and_no_more():
-    passages = ["The mayor spoke.", "It rained on the pier.", "She opened the new pier on Monday."]
-    assert cite("The mayor opened the new pier.", passages) == [2, 0]
-
-
-@pytest.mark.parametrize(
-    ("sentence", "source", "is_supported"),
-    [
-        ("The dam held in May.", "Officials said the dam held in May, as planned.", True),
-        ("The dam didn't hold.", "The dam did not hold, although it was new.", True),
-        ("The dam held.", "The dam held, but the road did not.", True),
-        ("The dam held in June.", "The dam held in May.", False),
-        ("It cost 4.5 million.", "It cost 5.4 million.", False),
-        ("The dam did not hold.", "The dam did hold.", False),
-        ("The drug does cause cancer.", "The drug does not cause cancer.", False),
-        ("The drug is safe.", "The drug is not safe, doctors found.", False),
-        ("He stole the car.", "He allegedly stole the car.", False),
-        ("It closed before the vote.", "It closed after the vote.", False),
-        ('She called it "a safe dam".', 'She called the dam "safe".', False),
-        ("They voted against the plan.", "They voted for the plan.", False),
-        ("Prices went down.", "Prices went up.", False),
-        ("She left the firm.", "He left the firm.", False),
-        ("It cost €5.", "It cost $5.", False),
-        ("It was 5 degrees.", "It was -5 degrees.", False),
-        ("The drug is safe.", "The drug is unlikely to be safe.", False),
-        ("The plant will close in May.", "The plant may close in May.", False),
-        ("وصل القطار متأخرا.", "لم يصل الوفد، وقد وصل القطار متأخرا.", True),
-        ("يصل الوفد اليوم.", "لن يصل الوفد اليوم.", False),
-    ],
-)
-def test_the_wording_check(sentence, source, is_supported):
-    assert check_wording(sentence, [source]).is_supported is is_supported
-
-
 def test_an_opening_phrase_is_no_sentence(stub):
     stub(lambda _: "Tickets go on sale in March. After a long public inquiry.")
     text = f"After a long public inquiry, the line was saved. {NEWS}"
     assert "inquiry, the line" in gistmill.summarize(text, extractor="lead").summary
+
+
+def test_a_false_sentence_made_of_true_words_is_replaced(stub):
+    stub(
+        lambda _: "Tickets go on sale in March. The government will run overnight trains in March."
+    )
+    result = gistmill.summarize(NEWS, extractor="lead")
+    assert "government will run" not in result.summary
+    assert (result.metrics.sentences_written, result.metrics.sentences_replaced) == (2, 1)
+
+
+STORY = (
+    "Ines Calloway has run the harbour for nine years. Tom Reddy chairs the harbour board. "
+    "Reddy said the new pier would open in the spring. However, Calloway doubts the timetable. "
+    f"She wants the old quay repaired first. {minutes(12)}"
+)
+
+
+@pytest.mark.parametrize(
+    ("answer", "opening"),
+    [
+        ("He said the new pier would open in the spring.", "Reddy said the new pier"),
+        ("However, Calloway doubts the timetable.", "Calloway doubts the timetable."),
+        (
+            "Ines Calloway has run the harbour for nine years. He said the new pier would open.",
+            "Ines Calloway has run the harbour for nine years. Reddy said",
+        ),
+        (
+            "Tom Reddy chairs the harbour board. He said the new pier would open in the spring.",
+            "Tom Reddy chairs the harbour board. He said",
+        ),
+        (
+            "She wants the old quay repaired first. Tom Reddy chairs the harbour board.",
+            "Tom Reddy chairs the harbour board.",
+        ),
+    ],
+)
+def test_a_pronoun_or_connective_stays_only_with_what_it_refers_to(stub, answer, opening):
+    stub(lambda _: f"{answer} {minutes(12).split('. ')[0]}.")
+    result = gistmill.summarize(STORY, extractor="lead", words=32)
+    assert opening in result.summary
+    assert not result.summary.startswith(("He ", "She ", "However"))
 
 
 def test_a_failed_file_is_named(tmp_path):

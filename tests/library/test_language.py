@@ -135,6 +135,6 @@ def test_brackets_that_say_something_are_kept(sentence):
     assert tidy(sentence) == sentence
 
 
-def test_a_connective_is_cut_unless_that_would_respell_a_term():
+def test_a_connective_is_cut_without_respelling_a_term():
     assert without_connective("However, the dam held.") == "The dam held."
-    assert without_connective("However, mRNA fell.") == "However, mRNA fell."
+    assert without_connective("However, mRNA fell.") == "mRNA fell."

@@ -1,0 +1,83 @@
+"""Telling the sentences that are safely copied, which need no model, from the rest."""
+
+from collections.abc import Sequence
+
+from gistmill.checkers import vocabulary
+from gistmill.checkers.wording import Edit, Kind, Words, edits, has_any, keys, words_of
+from gistmill.language.sentences import SENTENCE_END
+
+_CHANGES_TRUTH = (
+    vocabulary.NEGATIONS
+    | vocabulary.REFUSALS
+    | vocabulary.HEDGES
+    | vocabulary.ALLEGATIONS
+    | vocabulary.CONDITIONS
+)
+_MIN_WORDS = 4
+
+
+def is_copy(sentence: str, passage: str) -> bool:
+    """Word for word. A passage that is a long quotation may hold several sentences."""
+    own, theirs = words_of(sentence), words_of(passage)
+    before, found, _ = passage.partition(sentence)
+    is_inner = found and all(map(SENTENCE_END.match, (before.rstrip(' "“') or ".", sentence)))
+    return bool(is_inner) or [word.spelling for word in own] == [word.spelling for word in theirs]
+
+
+def is_plain_cut(sentence: str, cited: Sequence[str]) -> bool:
+    """Whether it is its closest passage, less whole clauses or phrases that qualify nothing."""
+    claim, passages = words_of(sentence), [words_of(passage) for passage in cited]
+    return len(claim) >= _MIN_WORDS and all(
+        _is_filler(edit) or _is_cut(edit, claim) or _completes_name(edit, passages)
+        for edit in edits(claim, passages[0])
+    )
+
+
+def replaced_by_pronoun(sentence: str, passage: str) -> set[str]:
+    """The terms of the name for which the sentence's opening "He" or "She" stands."""
+    opening = next(edits(words_of(sentence), words_of(passage)), None)
+    if not (opening and opening.is_first and opening.is_swap):
+        return set()
+    if len(opening.added) > 1 or opening.added[0].spelling not in ("he", "she", "his", "her"):
+        return set()
+    return {word.key for word in opening.dropped if word.is_content and word.text[0].isupper()}
+
+
+def _is_filler(edit: Edit) -> bool:
+    return all(word.spelling in vocabulary.FILLERS for word in (*edit.dropped, *edit.added))
+
+
+def _is_cut(edit: Edit, claim: Words) -> bool:
+    if any(word.spelling not in vocabulary.FILLERS for word in edit.added) or not edit.dropped:
+        return False
+    first, last = edit.dropped[0], edit.dropped[-1]
+    if edit.is_last:
+        # "No one may enter" is not what "no one may enter at night" says.
+        is_open = not has_any(claim, _CHANGES_TRUTH | {"only", "first"})
+        is_phrase = first.follows_pause or first.spelling in vocabulary.PHRASE_OPENERS
+        conditions = vocabulary.CONDITIONS | vocabulary.ALLEGATIONS
+        return is_phrase and is_open and not has_any(edit.dropped, conditions)
+    if has_any(edit.dropped, _CHANGES_TRUTH):
+        return False
+    resumes = edit.after[0]
+    if edit.is_first:
+        is_report = last.spelling == "that" and edit.dropped[-2:][0].key in vocabulary.FINDINGS
+        is_phrase = first.spelling in vocabulary.PHRASE_OPENERS or len(edit.dropped) == 1
+        has_one_pause = not any(word.follows_pause for word in edit.dropped[1:])
+        return is_report or (resumes.follows_pause and is_phrase and has_one_pause)
+    return first.follows_pause and resumes.follows_pause and len(edit.before) <= _MIN_WORDS + 2
+
+
+def _completes_name(edit: Edit, passages: Sequence[Words]) -> bool:
+    """As "Roger" does before "Federer", where some passage has the two together."""
+    if edit.dropped or not edit.after or not edit.after[0].text[0].isupper():
+        return False
+    if any(word.kind is not Kind.NAME and not word.text.istitle() for word in edit.added):
+        return False
+    name = keys([*edit.added, edit.after[0]])
+    return any(
+        keys(passage[at : at + len(name)]) == name
+        and not any(word.follows_pause for word in passage[at + 1 : at + len(name)])
+        for passage in passages
+        for at in range(len(passage))
+    )

@@ -1,0 +1,3 @@
+from tests.engine.conftest import tiny_bart
+
+__all__ = ["tiny_bart"]
