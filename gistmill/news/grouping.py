@@ -17,11 +17,11 @@ from gistmill.language.stopwords import is_stopword
 from gistmill.language.words import term, tokens
 from gistmill.prose import Ints
 
-LIKENESS = 0.27  # the least mean cosine between the articles of two groups that become one
+LIKENESS = 0.25  # the least mean cosine between the articles of two groups that become one
 _OPENING_CHARACTERS = 1000
 _LEAD_CHARACTERS = 250
 _LEAD_WEIGHT = 3  # and the title's
-_UNSEEN_ARTICLES = 10  # or among a few articles, every term that two share would count as common
+_UNSEEN_ARTICLES = 200  # or among a few articles, every term that two share would count as common
 _KEY_TERMS = 12
 _NEIGHBOURS = 6  # for each key term
 _MIN_SHARED_TERMS = 3

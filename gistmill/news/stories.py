@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from gistmill.document import Document, Span
 from gistmill.extractors import Extractor
 from gistmill.extractors.lead import PlainRanking
-from gistmill.language.tidying import looks_back
+from gistmill.language.tidying import looks_back, without_connective
 from gistmill.language.words import count_words
 from gistmill.news.articles import Article
 from gistmill.options import Options
@@ -23,9 +23,10 @@ from gistmill.structure import build_document
 
 STORY = "story"
 MAX_ARTICLES = 12  # further ones seldom add anything to a few sentences
-_STORY_WORDS = 80
+_STORY_WORDS = 75
 _HEADING = "Article "
 _OFFERS = 12  # sentences of each article
+_LEAD_SENTENCES = 3
 _FRAGMENT_WORDS = 7
 _REPEAT_SHARE = 0.5  # of the content words of the shorter of two sentences
 _OWN_TERM_WORTH = 0.2  # beside 1 for a term that every other article has too
@@ -96,9 +97,14 @@ class _StoryExtractor:
             news = float(worth[list(said[sentence])].sum())
             return standing[sentence] * news / sqrt(prose.words[sentence])
 
+        def stands_alone(sentence: int) -> bool:
+            return without_connective(prose.sentences[sentence]) == prose.sentences[sentence]
+
+        # A story opens as its most typical article does.
+        leads = [s for s in standing if s < _LEAD_SENTENCES and stands_alone(s)]
         order: list[int] = []
         while standing:
-            best = max(standing, key=gain) if order else next(iter(standing))
+            best = max(standing if order else leads or [min(standing)], key=gain)
             order.append(best)
             worth[list(said[best])] = 0
             standing = {

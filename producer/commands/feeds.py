@@ -120,7 +120,7 @@ def _label(feed: Feed) -> str:
 def _as_text(feed: Feed, now: float) -> str:
     facts = [f"in {', '.join(feed.groups)}"] if feed.groups else []
     if feed.polled_at:
-        facts.append(f"{feed.entries:,} taken")
+        facts.append(f"entries taken: {feed.entries:,}")
     if feed.succeeded_at:
         facts.append(f"last read {duration(now - feed.succeeded_at)} ago")
     if feed.error:

@@ -111,7 +111,7 @@ def _purpose(task: Task) -> str:
         return f"scans {task.folder}"
     feeds = f"the feeds of {task.scope.group}" if task.scope.group else "all feeds"
     if not task.destinations:
-        return f"polls {feeds}, and makes no digest"
+        return f"polls {feeds}, with no digest (for one, give --mail or --output)"
     topic = f" on {task.scope.topic}" if task.scope.topic else ""
     return f"polls {feeds}, and delivers a digest{topic} to {', '.join(task.destinations)}"
 

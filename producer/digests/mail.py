@@ -45,8 +45,8 @@ class MailServer:
                 raise ValueError
         except (ValueError, KeyError):  # their messages may show the password
             raise SetupError(
-                "to send mail, set GISTMILL_SMTP_URL to smtp://user:password@host:587 or "
-                "smtps://user:password@host, with any / ? # in the password percent-encoded"
+                "to send mail, set GISTMILL_SMTP_URL to smtp://USER:PASSWORD@HOST:PORT, "
+                "with any / ? # in the password percent-encoded"
             ) from None
         user = unquote(url.username or "")
         sender = one_line(os.environ.get("GISTMILL_MAIL_FROM", "")) or None

@@ -6,7 +6,7 @@ from db.digests import Scope
 from db.feeds import list_feeds
 from db.store import Store
 from gistmill.errors import SetupError
-from gistmill.language.words import clean, one_line, tokens
+from gistmill.language.words import clean, fold, one_line, tokens
 from gistmill.options import Options
 
 _MAY_BE_FOLDERS = ("extractor", "model", "adapter", "entailment")
@@ -17,11 +17,14 @@ def group_name(typed: str | None) -> str | None:
 
 
 def known_group(store: Store, typed: str | None) -> str | None:
-    """Raises SetupError for one without feeds, which is most likely mistyped."""
-    if (group := group_name(typed)) and not list_feeds(store, group):
-        names = sorted({name for feed in list_feeds(store) for name in feed.groups})
-        raise SetupError(f"there is no group {group}; the groups are: {', '.join(names) or 'none'}")
-    return group
+    """As its feeds spell it. Raises SetupError for one without feeds, which is likely mistyped."""
+    if not (group := group_name(typed)):
+        return None
+    names = sorted({name for feed in list_feeds(store) for name in feed.groups})
+    for name in names:
+        if fold(start := "/".join(name.split("/")[: group.count("/") + 1])) == fold(group):
+            return start
+    raise SetupError(f"there is no group {group}; the groups are: {', '.join(names) or 'none'}")
 
 
 def scope_of(store: Store, group: str | None, topic: str | None) -> Scope:

@@ -1,4 +1,6 @@
 import socket
+import ssl
+import subprocess
 from contextlib import ExitStack
 
 import pytest
@@ -51,3 +53,15 @@ def any_room(request, tmp_path, monkeypatch):
         place = make_url(request.getfixturevalue("database_url"))
     with Newsroom(place, monkeypatch) as opened:
         yield opened
+
+
+@pytest.fixture
+def tls(tmp_path, monkeypatch):
+    """A server's context for news.test, whose certificate new clients trust."""
+    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key"
+    subject = "-out cert -subj /CN=news.test -addext subjectAltName=DNS:news.test"
+    subprocess.run(f"{request} {subject}".split(), cwd=tmp_path, check=True, capture_output=True)
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert"))
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tmp_path / "cert", tmp_path / "key")
+    return context

@@ -160,4 +160,4 @@ def test_grouping_is_precise_on_the_labelled_set(shared):
     counts = [pair_counts(*each) for each in labelled_sets(shared / "corpora").values()]
     right, found, wanted = map(sum, zip(*counts, strict=True))
     assert right / found >= 0.9
-    assert right / wanted >= 0.25
+    assert right / wanted >= 0.4

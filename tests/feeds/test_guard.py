@@ -1,7 +1,6 @@
 """127.0.0.2 stands for the internet here, and 127.0.0.1 for the user's own network."""
 
 import ssl
-import subprocess
 
 import pytest
 
@@ -81,14 +80,8 @@ def test_a_proxy_is_used_but_not_for_private_addresses(site, outside, monkeypatc
     assert fetched("http://inner.test/a", Guard()) == "private_address"
 
 
-def test_a_certificate_is_checked_against_the_name(open_site, names, tmp_path, monkeypatch):
-    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key"
-    subject = "-out cert -subj /CN=news.test -addext subjectAltName=DNS:news.test"
-    subprocess.run(f"{request} {subject}".split(), cwd=tmp_path, check=True, capture_output=True)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(tmp_path / "cert", tmp_path / "key")
-    trusting = ssl.create_default_context(cafile=tmp_path / "cert")
-    monkeypatch.setattr(fetching, "_tls_context", lambda: trusting)
+def test_a_certificate_is_checked_against_the_name(open_site, names, tls, monkeypatch):
+    monkeypatch.setattr(fetching, "_tls_context", ssl.create_default_context)
     site = open_site(tls=tls)
     site.pages["/a"] = TEXT
     names |= {"news.test": "127.0.0.1", "other.test": "127.0.0.1"}

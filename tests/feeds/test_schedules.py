@@ -9,12 +9,12 @@ from zoneinfo import ZoneInfo
 
 import pytest
 from aiosmtpd.controller import Controller
+from aiosmtpd.smtp import AuthResult
 
 from db.digests import latest_digests, pending_deliveries
 from db.queries import finished_results
 from db.schedules import list_schedules, remove_schedule
 from gistmill import SetupError
-from producer.digests import mail
 from producer.schedules import firing, scheduler
 from producer.schedules.times import cron_line, next_slot, zone_name
 from tests.feeds.newsroom import DAY, HOUR, prose, titles
@@ -52,12 +52,12 @@ class Mailbox:
 
 
 @contextmanager
-def mail_server(monkeypatch):
+def mail_server(monkeypatch, url="smtp://127.0.0.1", **options):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    server = Controller(mailbox := Mailbox(), "127.0.0.1", port, ready_timeout=30)
+    server = Controller(mailbox := Mailbox(), "127.0.0.1", port, ready_timeout=30, **options)
     server.start()
-    monkeypatch.setenv("GISTMILL_SMTP_URL", f"smtp://127.0.0.1:{port}")
+    monkeypatch.setenv("GISTMILL_SMTP_URL", f"{url}:{port}")
     try:
         yield mailbox
     finally:
@@ -164,13 +164,21 @@ def test_failed_mail_is_visible_and_retried(any_room, publish, monkeypatch):
         assert "خبر" in mailbox.messages[1].get_body([kind]).get_content()
 
 
-def test_mail_leaves_this_machine_only_encrypted(room, publish, monkeypatch):
+def test_mail_to_another_machine_needs_tls(room, publish, names, tls, monkeypatch):
+    def log_in(server, session, envelope, mechanism, given):
+        return AuthResult(success=(given.login, given.password) == (b"me@a.test", b"p/w"))
+
+    names["news.test"], url = "127.0.0.1", "smtp://me%40a.test:p%2Fw@news.test"
     publish(room, "A")
     room.schedule(destinations=["ann@a.test"])
-    monkeypatch.setattr(mail, "_THIS_MACHINE", ())
-    with mail_server(monkeypatch) as mailbox:
+    with mail_server(monkeypatch, url):
         room.tick(DAY)
-    assert (mailbox.messages, "STARTTLS" in pending_deliveries(room.store)[0].error) == ([], True)
+    assert "STARTTLS" in pending_deliveries(room.store)[0].error
+    with mail_server(
+        monkeypatch, url, tls_context=tls, authenticator=log_in, auth_required=True
+    ) as mailbox:
+        room.tick(HOUR)
+    assert [message["From"] for message in mailbox.messages] == ["me@a.test"]
 
 
 def test_removing_a_schedule_frees_what_it_never_delivered(room, publish, tmp_path):
