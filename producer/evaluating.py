@@ -24,6 +24,7 @@ from gistmill.metrics.statistics import Bootstrap, Scores
 from gistmill.options import Options
 from gistmill.results import Result
 from gistmill.training.corpus import Corpus, is_prepared
+from gistmill.verifying import Verifier
 from producer import submission
 from producer.following import follow
 from producer.terminal import ProgressBar, plural, say
@@ -103,7 +104,7 @@ class Bench:
 
     def score(self, store: Store, runs: Mapping[str, Run], like: Options) -> Evaluation:
         """The baselines get the length and language of `like`."""
-        scorer = Scorer(self._likeness)
+        scorer = Scorer(Verifier(entailment=like.entailment), self._likeness)
         sheets = [_Sheet(store, name, run) for name, run in runs.items()]
         lead, oracle = [], []
         with ProgressBar("Scoring", len(self._entries)) as bar:

@@ -4,7 +4,9 @@ import time
 from collections.abc import Callable, Sequence
 from statistics import fmean
 
+from gistmill.checkers import PASS_MARK
 from gistmill.document import Document
+from gistmill.errors import DocumentError
 from gistmill.extractors import Extractor
 from gistmill.language.words import count_words
 from gistmill.metrics.bleu import bleu, bleu_counts
@@ -13,6 +15,7 @@ from gistmill.metrics.statistics import Scores
 from gistmill.options import Mode, Options
 from gistmill.planning import Planner
 from gistmill.results import Result
+from gistmill.verifying import Verifier
 
 NGRAM_SIZES = (1, 2, 3)
 
@@ -28,8 +31,8 @@ def extract(extractor: Extractor, like: Options, document: Document, spent: floa
 
 
 class Scorer:
-    def __init__(self, bertscore: Likeness | None = None) -> None:
-        self._bertscore = bertscore
+    def __init__(self, verifier: Verifier, bertscore: Likeness | None = None) -> None:
+        self._verifier, self._bertscore = verifier, bertscore
 
     def score(
         self, document: Document | None, reference: str, results: Sequence[Result]
@@ -53,9 +56,13 @@ class Scorer:
 
     def _support(self, document: Document, result: Result) -> dict[str, float]:
         supports = [sentence.support for sentence in result.sentences]
-        if None in supports:
-            return {}
-        shares = {"supported": 100 * fmean((support or 0) >= 0.5 for support in supports)}
+        if None in supports:  # it was written with no checker, so it is checked now
+            try:
+                checked = self._verifier.verify(document, result.summary or "").sentences
+            except DocumentError:  # longer than the verifier takes
+                return {}
+            return {"supported": 100 * fmean(sentence.supported for sentence in checked)}
+        shares = {"supported": 100 * fmean((support or 0) >= PASS_MARK for support in supports)}
         if result.metrics and (written := result.metrics.sentences_written):
             shares["replaced"] = 100 * result.metrics.sentences_replaced / written
         return shares

@@ -156,7 +156,7 @@ def test_a_result_from_before_there_were_scores_can_be_given_some(tmp_path):
         for row in (
             "recipe (key, body, code) VALUES ('k', '{}', 'c')",
             "run (recipe_id, priority, intake, created_at) VALUES (1, 0, 'complete', 0)",
-            "job (key, recipe_id, stage, state, priority, ready_at) VALUES ('k', 1, '', 'done', 0, 0)",
+            "job (key, recipe_id, stage, state, priority, ready_at) VALUES ('k', 1, '', '', 0, 0)",
             "item VALUES (1, 0, 1, 'a', 'a', 'i', 0, 'done', '')",
             """outcome VALUES (1, '{"summary": "It held."}', NULL, 0)""",
         ):

@@ -7,6 +7,7 @@ import sacrebleu
 from rouge_score.rouge_scorer import RougeScorer
 from scipy import stats
 
+import gistmill
 from gistmill.errors import DocumentError, SetupError
 from gistmill.inputs import Columns
 from gistmill.length import Budget
@@ -17,6 +18,7 @@ from gistmill.metrics.scoring import Scorer
 from gistmill.metrics.statistics import SPEED, Bootstrap, Scores
 from gistmill.results import Result
 from gistmill.training.corpus import Corpus
+from gistmill.verifying import Verifier
 from producer.evaluating import BERTSCORE_MODEL
 from tests.evaluation.samples import extract, prose_of, story
 from tests.texts import ARABIC, NEWS
@@ -149,7 +151,16 @@ def test_new_ngrams_and_support_come_from_the_results_sentences():
     result = extract(text, "lead", sentences=2)
     result.sentences[0].text, result.sentences[0].support = "The blue boat sank at dawn.", 0.2
     failed = Result.failed(DocumentError("crashed", "it crashed"))
-    done, zero = Scorer().score(prose_of(text).document, "A boat sank.", [result, failed])
+    done, zero = Scorer(Verifier()).score(prose_of(text).document, "A boat sank.", [result, failed])
     shares = [done.values[key] for key in ("new_1grams", "new_2grams", "new_3grams", "supported")]
     assert shares == pytest.approx([100 / 12, 200 / 10, 200 / 8, 50])
     assert zero.values == dict.fromkeys(["rouge1", "rouge2", "rougeL", "rougeLsum", "bleu"], 0)
+
+
+def test_sentences_that_nothing_checked_are_checked_when_scored(stub):
+    stub(lambda text: f"{text.partition('. ')[0]}. It will cover 77 kilometres.")
+    result = gistmill.summarize(NEWS, checker="none")
+    assert "77 kilometres" in result.summary
+    (scores,) = Scorer(Verifier(checker="lexical")).score(prose_of(NEWS).document, NEWS, [result])
+    count = len(result.sentences)
+    assert scores.values["supported"] == pytest.approx(100 * (count - 1) / count)
