@@ -70,7 +70,7 @@ class SlowFeed(BaseHTTPRequestHandler):
 
 
 def polling() -> None:
-    """The whole command. Every feed is sent and parsed in full, and no entry is summarized."""
+    """The whole command. Feeds are sent in full both times, and no entry is summarized."""
     with ExitStack() as exits, tempfile.TemporaryDirectory() as home:
         ThreadingHTTPServer.request_queue_size = 64
         ports = []
@@ -84,12 +84,13 @@ def polling() -> None:
         (opml := Path(home, "feeds.opml")).write_text(f"<opml>{''.join(lines)}</opml>")
         env = os.environ | {"GISTMILL_HOME": home, "no_proxy": "*"}
         run([GISTMILL, "feeds", "add", opml, "--first", "0"], env=env, check=True)
-        header("poll", "seconds", f"times as fast as {FEEDS} waits of {DELAY} s")
+        header("poll", "seconds", "CPU seconds", f"times as fast as {FEEDS} waits of {DELAY} s")
         for name in ("first", "second"):
-            started = time.perf_counter()
+            started, used = time.perf_counter(), sum(os.times()[2:4])
             run([GISTMILL, "feeds", "run", "--mode", "extractive"], env=env, check=True)
             seconds = time.perf_counter() - started
-            row(name, f"{seconds:.1f}", f"{FEEDS * DELAY / seconds:.1f}")
+            cpu = sum(os.times()[2:4]) - used
+            row(name, f"{seconds:.1f}", f"{cpu:.1f}", f"{FEEDS * DELAY / seconds:.1f}")
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ A story is read as one document with a section for each article, so a citation n
 """
 
 from itertools import accumulate, pairwise
-from math import sqrt
+from math import inf, sqrt
 
 import numpy as np
 from pydantic import BaseModel
@@ -24,6 +24,7 @@ from gistmill.structure import build_document
 STORY = "story"
 MAX_ARTICLES = 12  # further ones seldom add anything to a few sentences
 _STORY_WORDS = 75
+_CHOICE = 1.6  # times the length; given more, a model reads no further than the first article
 _HEADING = "Article "
 _OFFERS = 12  # sentences of each article
 _LEAD_SENTENCES = 3
@@ -70,14 +71,14 @@ def story_recipe(
     if not (options.words or options.sentences or options.ratio):
         longest = max(count_words(story.slice(span)) for span in _article_spans(story))
         options = options.model_copy(update={"words": min(_STORY_WORDS, longest)})
-    return options, _StoryExtractor(extractor)
+    return options, _StoryExtractor(extractor, _CHOICE * (options.words or inf))
 
 
 class _StoryExtractor:
     """Each article offers its best sentences. Those that say most of what others say too win."""
 
-    def __init__(self, extractor: Extractor) -> None:
-        self._extractor = extractor
+    def __init__(self, extractor: Extractor, most_words: float) -> None:
+        self._extractor, self._most_words = extractor, most_words
 
     def rank(self, prose: Prose) -> PlainRanking:
         spans = _article_spans(prose.document)
@@ -103,7 +104,7 @@ class _StoryExtractor:
         # A story opens as its most typical article does.
         leads = [s for s in standing if s < _LEAD_SENTENCES and stands_alone(s)]
         order: list[int] = []
-        while standing:
+        while standing and prose.words[order].sum() < self._most_words:
             best = max(standing if order else leads or [min(standing)], key=gain)
             order.append(best)
             worth[list(said[best])] = 0

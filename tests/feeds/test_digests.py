@@ -60,11 +60,11 @@ def test_a_story_is_told_once_and_cites_its_articles(room, two_outlets):
 
 
 def test_a_model_writes_a_story_too(room, two_outlets, stub):
-    stub()
+    stub(lambda text: f"{text.split('. ')[0]}. {text.split('. ')[-1]}")
     room.summaries(mode="abstractive", checker="lexical")
     flood = next(story for story in room.digest().stories if "Marsford" in story.title)
-    assert "generated" in {sentence.origin for sentence in flood.sentences}
-    assert {number for sentence in flood.sentences for number in sentence.articles} == {1, 2}
+    written = [sentence for sentence in flood.sentences if sentence.origin == "generated"]
+    assert {number for sentence in written for number in sentence.articles} == {1, 2}
 
 
 def test_each_group_and_topic_has_its_own_last_digest(room, two_outlets):
