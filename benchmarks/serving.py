@@ -134,7 +134,7 @@ def pages(clients: list[httpx.Client]) -> None:
     header("page", *(f"{size:,} jobs, ms" for size in SIZES), "ratio")
     for page in PAGES:
         paths = [f"/runs/{run}/0" if page == "READING" else page for run in runs]
-        rounds = [list(map(_milliseconds, clients, paths)) for _ in range(15)]
+        rounds = [list(map(_milliseconds, clients, paths)) for _ in range(11)]
         small, large = map(statistics.median, zip(*rounds, strict=True))
         row(page, f"{small:.1f}", f"{large:.1f}", f"{large / small:.1f}")
 

@@ -82,8 +82,8 @@ def cancel(store: Store, run_id: int) -> int:
 def requeue(store: Store, run_id: int, states: Collection[State], code: str | None = None) -> int:
     """Queue items in these states again, and move waiting ones to this version of the code.
 
-    An input that could not be had at all is passed over: nothing of it is stored. A code
-    leaves out failures of other causes, and those that a later run has repeated.
+    An input that could not be had at all is passed over: nothing of it is stored.
+    A code leaves out failures of other causes.
     """
     run = _with_this_code(store, run_id)
 
@@ -112,7 +112,7 @@ def requeue(store: Store, run_id: int, states: Collection[State], code: str | No
 
     which: ColumnElement[bool] = items.c.state.in_(states)
     if code is not None:
-        which &= (items.c.error_code == code) & ~items.c.is_repeated
+        which &= items.c.error_code == code
     which |= _IS_OPEN & (jobs.c.recipe_id != run.recipe_id)
     return _for_items(store, run_id, which, step, _CARRYING_BATCH)
 

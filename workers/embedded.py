@@ -9,7 +9,7 @@ from typing import Self
 
 from db import fleet
 from db.runs import load_run
-from db.store import Store
+from db.store import Store, retried
 from db.tables import Stage
 from gistmill.errors import SetupError
 from gistmill.fingerprints import code_version
@@ -45,7 +45,9 @@ class EmbeddedRunner:
         self._assignment = assignment = Assignment.new(store, settings, f"model-{name}", run_id)
         self._isolation = isolation
         self._members = [
-            fleet.Member(name=f"{stage}-{name}", stage=stage, device="cpu", code=code_version())
+            fleet.Member(
+                name=f"{stage}-{name}", stage=stage, device=_device(stage), code=code_version()
+            )
             for stage in stages
             if run_id is None
         ]
@@ -104,7 +106,7 @@ class EmbeddedRunner:
         return Thread(target=self._repeat, args=(turn, idle, bell), name=stage, daemon=True)
 
     def _sweep(self) -> None:
-        if not self._assignment.store.is_current():
+        if not retried(self._assignment.store.is_current)():
             raise SetupError("a newer gistmill has upgraded the store; upgrade this one too")
         self._sweeper.sweep_current(alive=self._assignment.worker)
 
@@ -123,3 +125,10 @@ class EmbeddedRunner:
         except BaseException as error:
             self._errors.append(error)
             self._worked.set()
+
+
+def _device(stage: Stage) -> str:
+    from workers.supervisor import visible_gpus  # it brings Celery, which one run can do without
+
+    gpus = visible_gpus() if stage is Stage.MODEL else []
+    return f"cuda:{gpus[0]}" if gpus else "cpu"

@@ -10,7 +10,10 @@ from gistmill.document import Document, Span
 from gistmill.results import Result
 
 _RIGHT_TO_LEFT = {"ar", "fa", "he", "ur", "ps", "sd", "ug", "yi", "dv"}
-_UP_TO_A_BLANK_LINE = re.compile(r"\S.*(?:\n[^\S\n]*\S.*)*")
+_UP_TO_A_BLANK_LINE = re.compile(r"\t{0,20}\S.*(?:\n[^\S\n]*\S.*)*")
+_CELL = re.compile(r"([^\t\n]*)([\t\n]?)")
+
+Kind = Literal["heading", "prose", "aside", "table"]
 
 
 class Piece(NamedTuple):
@@ -22,12 +25,13 @@ class Piece(NamedTuple):
 
 
 class Block(NamedTuple):
-    kind: Literal["heading", "prose", "aside"]
+    kind: Kind
     start: int
     level: int
     page: int | None
     """Set on the first block that starts on a page."""
-    pieces: list[Piece]
+    rows: list[list[list[Piece]]]
+    """A table's rows of cells. Any other block is one cell."""
 
 
 def direction(language: str | None) -> str:
@@ -41,12 +45,13 @@ def blocks(result: Result, document: Document) -> Iterator[Block]:
     last_page = None
     for kind, level, span in _layout(document):
         page = document.page_at(span.start)
-        pieces = marks.cut(document.text, span)
-        yield Block(kind, span.start, level, page if page != last_page else None, pieces)
+        cells = _cells(document.text, span) if kind == "table" else [[span]]
+        rows = [[marks.cut(document.text, cell) for cell in row] for row in cells]
+        yield Block(kind, span.start, level, page if page != last_page else None, rows)
         last_page = page
 
 
-def _layout(document: Document) -> Iterator[tuple[Literal["heading", "prose", "aside"], int, Span]]:
+def _layout(document: Document) -> Iterator[tuple[Kind, int, Span]]:
     text, prose = document.text, set(document.paragraphs)
     headed = {section.start: section for section in document.sections if section.heading}
     edges = {0, len(text), *headed, *(edge for span in prose for edge in span)}
@@ -60,7 +65,20 @@ def _layout(document: Document) -> Iterator[tuple[Literal["heading", "prose", "a
                 yield "heading", section.level, Span(*heading.span())
                 start = heading.end()
         for aside in _UP_TO_A_BLANK_LINE.finditer(text, start, end):
-            yield "aside", 0, Span(*aside.span())
+            tabs = [line.count("\t") for line in aside[0].split("\n")]
+            is_table = len(tabs) > 1 and min(tabs) == max(tabs) > 0
+            yield "table" if is_table else "aside", 0, Span(*aside.span())
+
+
+def _cells(text: str, table: Span) -> list[list[Span]]:
+    rows: list[list[Span]] = [[]]
+    for cell in _CELL.finditer(text, *table):
+        rows[-1].append(Span(*cell.span(1)))
+        if not cell[2]:
+            break
+        if cell[2] == "\n":
+            rows.append([])
+    return rows
 
 
 class _Marks:

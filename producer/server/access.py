@@ -83,7 +83,8 @@ class Access:
         if self.token is None:
             return False
         with suppress(ValueError):
-            return bool(ip_address(name))
+            ip_address(name)
+            return True
         return name in self._names
 
     @cached_property

@@ -55,6 +55,10 @@ def test_summarize_export_and_search_write_a_page_that_works_alone(cli, tmp_path
     study.get_by_role("link", name="2.2 Sensors", exact=True).click()
     expect(study.get_by_role("heading", name="2.2 Sensors")).to_be_in_viewport()
 
+    expect(study.locator("tr").nth(1).locator("td")).to_have_text(
+        ["Hidden leaks repaired", "212", "131"]
+    )
+
     arabic.locator(".sentence").first.click()
     expect(arabic.locator(".document")).to_have_css("direction", "rtl")
     assert (

@@ -1,6 +1,8 @@
 # ruff: noqa: F811  (the fixtures of the store's tests are imported)
 import json
 import re
+import threading
+import time
 from contextlib import closing
 from importlib.resources import files
 from pathlib import Path
@@ -24,10 +26,14 @@ from gistmill import DocumentError
 from gistmill.options import Options
 from gistmill.results import Metrics, Result
 from producer.server.overview import overview
+from producer.submission import open_run
 from tests.store.conftest import place, store, submit  # noqa: F401
 from tests.store.steps import ALIVE, DEAD, TEXTS, claim
 from tests.texts import NEWS
 from tests.web import samples
+from workers.embedded import EmbeddedRunner
+from workers.isolation import Isolation
+from workers.settings import Settings
 
 MONITORING = Path(__file__).parents[2] / "monitoring"
 
@@ -153,3 +159,26 @@ def test_metrics_agree_with_the_results_the_overview_and_the_shipped_rules(serve
     panels = json.loads((MONITORING / "grafana.json").read_text())
     for shipped in (rules, panels):
         assert set() < set(re.findall(r"gistmill_\w+", str(shipped))) <= names
+
+
+def test_the_health_check_follows_the_database_and_the_server_outlives_it(
+    serve, servers, database_url, monkeypatch
+):
+    monkeypatch.setenv("GISTMILL_DATABASE_URL", database_url)
+    api = serve()
+    assert api.get("/healthz").json() == {"status": "ok"}
+    servers.postgres.stop()
+    try:
+        assert api.get("/healthz").json()["error"]["code"] == "store_unavailable"
+        time.sleep(1)  # for a sweep to meet it
+    finally:
+        servers.postgres.start()
+    assert samples.submit(api)["results"][0]["status"] == "done"
+
+
+@pytest.mark.parametrize(("mode", "has_thread"), [("extractive", False), ("abstractive", True)])
+def test_only_a_run_that_needs_a_model_gets_its_thread(tmp_path, mode, has_thread):
+    with closing(Store(tmp_path / "store.db")) as store:
+        run = open_run(store, Options(mode=mode), 0)
+        with EmbeddedRunner(store, Settings(), Isolation(), run.id):
+            assert any(thread.name == Stage.MODEL for thread in threading.enumerate()) == has_thread
