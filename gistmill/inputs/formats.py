@@ -175,6 +175,7 @@ _MARKUP = _signatures(
         _PROLOG + rb"<(?:!DOCTYPE\s+rss|rss|feed|rdf:RDF)[\s>]": "feed",
         _PROLOG + rb"<opml[\s>]": _OPML,
         rb'\s*\{.*?"version"\s*:\s*"https?:\\?/\\?/jsonfeed\.org': "feed",
+        rb'\s*\{[^{]*"(?:feed|home_page)_url"\s*:[^{]*"items"\s*:': "feed",
         rb"(?:\s++|%[^\n]*+)*+\\document(?:class|style)\b": "latex",
         rb'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:': "json",
     }

@@ -14,7 +14,7 @@ from db.queries import count_items
 from db.store import Store
 from gistmill import SetupError
 from producer.cli import app
-from tests.feeds.newsroom import FLOOD, html, prose
+from tests.feeds.newsroom import FLOOD, Newsroom, html, prose
 from tests.feeds.sites import item, rss
 from tests.waiting import until
 
@@ -92,3 +92,12 @@ def test_a_store_from_before_feeds_opens_whole(tmp_path):
     engine.dispose()
     with closing(Store(tmp_path / "old.db")) as store:
         assert (count_items(store, 1).done, list_feeds(store)) == (1, [])
+
+
+def test_a_run_finishes_what_an_interrupted_one_left(cli, site, home, monkeypatch):
+    site.pages["/feed"] = rss(item("Left", prose(1)))
+    home.mkdir()
+    with Newsroom(home / "gistmill.db", monkeypatch) as room:
+        room.add(site.url + "/feed")
+        room.poll()
+    assert json.loads(cli("feeds", "run", "--format", "jsonl").stdout)["title"] == "Left"

@@ -34,6 +34,8 @@ def test_the_sample_feeds_are_read_and_summarized(shared, site, room):
         if line["outcome"] == "refusal":
             with pytest.raises(DocumentError, match=line["cause"]):
                 room.add(site.url + path)
+            [entry] = discover([site.url + path], Columns())
+            assert entry.content.code == line["cause"]
             continue
         [feed] = room.add(site.url + path, first=100)
         entries = parse_feed(site.pages[path]).entries
