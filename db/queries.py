@@ -12,13 +12,14 @@ from sqlalchemy import (
     ColumnElement,
     ScalarSelect,
     Select,
+    bindparam,
     func,
     select,
     tuple_,
 )
 
 from db.columns import Now
-from db.matching import ways_to_match
+from db.matching import newest_matches
 from db.monitoring_tables import IS_FAILED, totals
 from db.payloads import StoredResult, search_terms, unpack_document
 from db.runs import load_run
@@ -30,6 +31,7 @@ from gistmill.errors import SetupError
 from gistmill.results import Result
 
 _PAGE = 256
+_LAST_JOB = 2**62
 
 
 class Place(NamedTuple):
@@ -144,19 +146,25 @@ def search(
     terms = search_terms(words)
     if not terms:
         return []
-    query = _results().where(_within(run_id), items.c.state == State.DONE)
-    place, upto = items.c["run_id", "position"], None
+    wanted = _within(run_id) & (items.c.state == State.DONE)
+    place = items.c["run_id", "position"]
+    upto = _LAST_JOB
     if after:
-        last = store.rows(select(items.c.job_id).filter_by(**after._asdict()))
-        if not last:
+        if not (last := store.rows(select(items.c.job_id).filter_by(**after._asdict()))):
             raise SetupError("the result that the cursor points at was deleted; search again")
         upto = last[0].job_id
-        query = query.where((items.c.job_id < upto) | (tuple_(*place) > after))
-    rows: list[AnyRow] = []
-    for found, job_id, matches in ways_to_match(store, terms, upto, is_in_run=run_id is not None):
-        joined = query.join(found, job_id == items.c.job_id).where(matches)
-        if len(rows := store.rows(joined.order_by(job_id.desc(), *place).limit(limit))) == limit:
-            break
+        wanted &= (items.c.job_id < upto) | (tuple_(*place) > after)
+    since = 0
+    if run_id is not None:  # most runs' jobs lie close together
+        job_id = items.c.job_id + 0  # or the planner walks the index of all runs' jobs
+        ends = select(func.min(job_id), func.max(job_id)).where(_within(run_id))
+        ((lowest, highest),) = store.rows(ends)
+        since, upto = lowest or 0, min(upto, highest or 0)
+    found = newest_matches(store, terms, wanted, (since, upto), limit)
+    # Spelt out, since there may be more than SQLite takes as parameters.
+    is_found = items.c.job_id.in_(bindparam("found", found, expanding=True, literal_execute=True))
+    query = _results().where(wanted, is_found)
+    rows = store.rows(query.order_by(items.c.job_id.desc(), *place).limit(limit))
     return [_result(store, row) for row in rows]
 
 

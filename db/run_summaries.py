@@ -7,9 +7,11 @@ from sqlalchemy import ColumnElement, select, true
 
 from db.queries import Counts, count_runs
 from db.store import Store
-from db.tables import Intake, items, recipes, runs
+from db.tables import IS_LEASED, Intake, State, items, jobs, recipes, runs
 from gistmill.errors import SetupError
 from gistmill.options import Options, Recipe
+
+_SAMPLE = 500
 
 
 class NoSuchRun(SetupError):
@@ -39,6 +41,16 @@ class RunSummary(BaseModel):
 
 def latest_runs(store: Store, limit: int, before: int | None = None) -> list[RunSummary]:
     return _summaries(store, true() if before is None else runs.c.id < before, limit)
+
+
+def current_runs(store: Store, next_jobs: list[int], limit: int) -> list[RunSummary]:
+    """Those being worked on or next in line, which may be far from the latest; then the latest."""
+    held = store.rows(select(jobs.c.id).where(IS_LEASED).limit(_SAMPLE))
+    in_hand = items.c.job_id.in_([*next_jobs, *(job.id for job in held)])
+    waiting = select(items.c.run_id).where(in_hand, items.c.state == State.OPEN).limit(_SAMPLE)
+    busy = _summaries(store, runs.c.id.in_({row.run_id for row in store.rows(waiting)}), limit)
+    others = runs.c.id.not_in([run.id for run in busy])
+    return busy + _summaries(store, others, limit - len(busy))
 
 
 def summarize_run(store: Store, run_id: int) -> RunSummary:

@@ -19,7 +19,6 @@ from producer.server.overview import WINDOWS, overview
 
 _ROWS = 25
 _FEEDS = 100
-_LATEST = 4
 _EXAMPLES = 3  # of each cause of failure
 
 router = APIRouter()
@@ -37,7 +36,6 @@ def home(site: TheSite, window: Literal["10m", "1h", "24h", "7d"] | None = None)
         windows=WINDOWS,
         throughput=charts.throughput(now.history),
         latency=charts.latency(now.history),
-        runs=latest_runs(site.store, _LATEST),
     )
 
 

@@ -9,6 +9,7 @@ from db.activity import History
 from db.digests import pending_deliveries
 from db.feeds import list_feeds
 from db.queries import Counts, count_backlog
+from db.run_summaries import RunSummary, current_runs
 from db.schedules import Schedule, list_schedules
 from db.store import Store
 from db.tables import Stage
@@ -17,7 +18,8 @@ from producer.health import next_in_line, troubles
 from producer.terminal import plural
 
 WINDOWS = dict(zip(("10m", "1h", "24h", "7d"), activity.PERIODS, strict=True))
-_PACE_SECONDS = 300
+_RUNS = 4
+_TELLING_JOBS = 30
 _LATE_SECONDS = 600
 _WORRYING_FAILURES = 10
 _WORRYING_SHARE = 0.2
@@ -36,6 +38,7 @@ class Overview:
     """Documents a second, lately."""
     window: str
     history: History
+    runs: list[RunSummary]
     workers: list[fleet.Member]
     schedules: list[Schedule]
     troubles: list[Trouble]
@@ -49,23 +52,30 @@ def overview(store: Store, counts: Counts, window: str | None) -> Overview:
     for name in [window] if window else longer:
         if name != shown and (window or not history.whole.ended):
             shown, history = name, activity.history(store, WINDOWS[name])
-    waits = [due.waited for heads in next_in_line(store, None).values() for due in heads]
+    heads = [due for dues in next_in_line(store, None).values() for due in dues]
     schedules = sorted(list_schedules(store), key=lambda schedule: schedule.slot)
     stuck = [Trouble(words) for words in troubles(store, None, with_figures=True)]
     return Overview(
         backlog=count_backlog(store, counts),
-        is_paused=bool(counts.queued and not counts.running and not waits),
-        pace=recent.pace(_PACE_SECONDS),
+        is_paused=bool(counts.queued and not counts.running and not heads),
+        pace=_pace(recent),
         window=shown,
         history=history,
+        runs=current_runs(store, [due.job_id for due in heads], _RUNS),
         workers=fleet.known_members(store),
         schedules=schedules,
         troubles=[
-            *(stuck or _stall(recent, counts, max(waits, default=0))),
+            *(stuck or _stall(recent, counts, max((due.waited for due in heads), default=0))),
             *_failures(recent),
             *_feed_troubles(store, schedules),
         ],
     )
+
+
+def _pace(recent: History) -> float:
+    """The last minute's, if it had jobs enough to tell, and else the last five minutes'."""
+    pace = recent.pace(60)
+    return pace if 60 * pace >= _TELLING_JOBS else recent.pace(300)
 
 
 def _stall(recent: History, counts: Counts, waited: float) -> list[Trouble]:

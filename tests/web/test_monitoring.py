@@ -15,11 +15,11 @@ from alembic.config import Config
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import select, text, update
 
-from db import activity, fleet, queue, tables
+from db import activity, control, fleet, matching, queue, tables
 from db.activity import Activity, History
 from db.monitoring_tables import activity as periods
 from db.payloads import Output
-from db.queries import count_backlog, count_items
+from db.queries import Place, count_backlog, count_items, search
 from db.store import Store
 from db.tables import Stage
 from gistmill import DocumentError
@@ -28,7 +28,7 @@ from gistmill.results import Metrics, Result
 from producer.server.overview import overview
 from producer.submission import open_run
 from tests.store.conftest import place, store, submit  # noqa: F401
-from tests.store.steps import ALIVE, DEAD, TEXTS, claim
+from tests.store.steps import ALIVE, DEAD, TEXTS, claim, finish
 from tests.texts import NEWS
 from tests.web import samples
 from workers.embedded import EmbeddedRunner
@@ -182,3 +182,24 @@ def test_only_a_run_that_needs_a_model_gets_its_thread(tmp_path, mode, has_threa
         run = open_run(store, Options(mode=mode), 0)
         with EmbeddedRunner(store, Settings(), Isolation(), run.id):
             assert any(thread.name == Stage.MODEL for thread in threading.enumerate()) == has_thread
+
+
+@pytest.mark.parametrize("newest", [2, 10_000])
+def test_search_reaches_past_the_newest_results(store, submit, monkeypatch, newest):
+    monkeypatch.setattr(matching, "_NEWEST", newest)
+    for number in range(4):
+        run = submit([f"Note {number} {line}." for line in range(3)])
+        finish(store, claim(store, run), "Floods rose." if number % 2 else "The sun shone.")
+    first = search(store, "sun", None, 4)
+    rest = search(store, "sun", None, 100_000, Place(first[-1].run, first[-1].position))
+    assert [(r.run, r.position) for r in first + rest] == [
+        (n, at) for n in (3, 1) for at in (2, 1, 0)
+    ]
+    assert [len(search(store, "flood", run, 9)) for run in (None, 1, 2, 5)] == [6, 0, 3, 0]
+
+
+def test_a_run_that_is_under_way_stays_on_the_overview_behind_newer_ones(store, submit):
+    submit(TEXTS)
+    for _ in range(5):
+        control.cancel(store, submit(["The gate is shut."]).id)
+    assert [run.id for run in overview(store, count_items(store, None), None).runs] == [1, 6, 5, 4]
