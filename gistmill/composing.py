@@ -1,6 +1,7 @@
 """From generated sentences to a summary: cited, checked, and of the length asked for."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -14,9 +15,11 @@ from gistmill.language.words import count_words, terms
 from gistmill.results import Sentence
 from gistmill.scaffold import Scaffold
 
+KEEP_MARK = 0.6  # above the pass mark, since quoting the source instead costs so little
 GUIDE_SLACK = 20  # a summary more words than this under its guide length is filled with quotes
 _GUIDE_FILLERS = 2  # for each part: a guide is not worth filling with any but the best passages
 _REPEAT_OVERLAP = 0.8
+_REPEAT_REACH = 50  # sentences, so that the cost stays linear
 _OPENS_PHRASE = re.compile(
     r"(?i)(?:still |even |only )?(?:in|on|at|for|with|by|after|before|despite|given|using"
     r"|if|when|while|although|because|since|as)\b"
@@ -93,8 +96,9 @@ def _candidates(
             previous, said = None, set()
         # A "he" for someone whom the summary has not named would be read as someone else.
         is_unnamed = (name := replaced_by_pronoun(text, source.text)) and said.isdisjoint(name)
-        has_no_antecedent = previous is None and looks_back(without_connective(text))
-        if verdict and (not verdict.is_supported or is_unnamed or _is_fragment(text, passages)):
+        is_parted = previous is None or previous.is_replacement
+        has_no_antecedent = is_parted and looks_back(without_connective(text))
+        if verdict and (verdict.support < KEEP_MARK or is_unnamed or _is_fragment(text, passages)):
             previous = _Candidate(source, [closest], closest, is_replacement=True)
         elif verdict and has_no_antecedent:
             previous = _Candidate(source, [closest], closest)
@@ -113,7 +117,7 @@ def _candidates(
 
 def _is_fragment(text: str, passages: list[Sentence]) -> bool:
     """It starts in the middle of a sentence, or stops after an opening phrase."""
-    if text.split()[0].islower() and not any(p.text[0].islower() for p in passages):
+    if text.split()[0].islower() and not any(p.text.split()[0].islower() for p in passages):
         return True
     phrase = text.rstrip(". ") + ","
     is_phrase = phrase.count(",") == 1 and _OPENS_PHRASE.match(text) is not None
@@ -123,13 +127,17 @@ def _is_fragment(text: str, passages: list[Sentence]) -> bool:
 def _without_repeats(candidates: list[_Candidate]) -> list[_Candidate]:
     """Repetition is removed here, by whole sentences, and never by banning words."""
     kept: list[_Candidate] = []
-    said: dict[int, list[set[str]]] = {}  # by closest passage, so that the cost stays linear
+    said: deque[tuple[int, set[str]]] = deque(maxlen=_REPEAT_REACH)
     for candidate in candidates:
         own = set(terms(candidate.sentence.text))
-        earlier = [other for passage in candidate.passages for other in said.get(passage, [])]
-        if all(len(own & o) < _REPEAT_OVERLAP * min(len(own), len(o)) for o in earlier):
+        # Sentences of different passages must be alike in both directions.
+        if all(
+            len(own & other)
+            < _REPEAT_OVERLAP * (min if passage in candidate.passages else max)(len(own), len(other))
+            for passage, other in said
+        ):
             kept.append(candidate)
-            said.setdefault(candidate.passages[0], []).append(own)
+            said.append((candidate.passages[0], own))
     return kept
 
 

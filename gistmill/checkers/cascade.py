@@ -14,7 +14,7 @@ from gistmill.language.tidying import looks_back, without_connective
 
 # A logistic fit to people's judgements, by benchmarks/checking.py. The model calls many true
 # sentences neutral, since it sees so little of their source, so that margin counts for less.
-_BIAS, _PER_CONTRADICTION, _PER_NEUTRAL = -1.44, 0.27, 0.07
+_BIAS, _PER_CONTRADICTION, _PER_NEUTRAL = -1.47, 0.28, 0.08
 _NEW_WORDS_FOR_CONTEXT = 2
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
-from itertools import pairwise
-from os.path import commonprefix
+from itertools import pairwise, takewhile
+from operator import eq
 
 import regex
 
@@ -58,7 +58,7 @@ def _meant(word: Word, spellings: list[str]) -> str | None:
     if len(word.spelling) < _MIN_MISSPELT or not word.spelling.isascii():
         return None
     for near in get_close_matches(word.spelling, spellings, cutoff=_MISSPELLING):
-        shared = len(commonprefix([near, word.spelling]))
+        shared = sum(takewhile(bool, map(eq, near, word.spelling)))
         if 4 <= shared < len(near) - 1 and not _ENDINGS.fullmatch(word.spelling, pos=shared):
             return near
     return None

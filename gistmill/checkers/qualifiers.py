@@ -6,6 +6,7 @@ from gistmill.checkers.vocabulary import (
     ALLEGATIONS,
     CLAUSE_OPENERS,
     COMPLEMENTS,
+    CONDITIONS,
     EXCEPTIONS,
     HEDGES,
     NEGATIONS,
@@ -21,6 +22,7 @@ _KINDS = (
     ("negation", NEGATIONS, NEGATIONS | REFUSALS),
     ("hedge", HEDGES, _DOUBTS),
     ("allegation", ALLEGATIONS, _DOUBTS),
+    ("condition", CONDITIONS, CONDITIONS | HEDGES),
 )
 _REACH = 1  # content words: "not [currently] safe"
 _REACH_OVER_THAT = 4  # "did not [find any clear evidence] that"

@@ -43,13 +43,18 @@ _DATELINE = regex.compile(
     r"(?:, \p{Lu}[\p{L}.]+(?: \d{1,2})?){0,2} (?:[–—]|--?) (?=\p{Lu})"
     r"|^[\p{Arabic}، ]{2,45}\((?:رويترز|أ ف ب|د ب أ|واس|وام|CNN)\) ?[-–—:]+ ?"
 )
+_LEAD_IN = regex.compile(
+    r"(?:``|“)?(?:\((?:\d{1,2}|[a-zA-Z]|[ivxIVX]{2,4})\)|\d{1,2}\)) (?=\p{L}{2})"  # a list's mark
+    r"|As \w+ in (?:Fig(?:ure)?s?\.?|Tables?) ?\d[\w ]{0,12}, "
+)
 _LOOSE_SPACE = re.compile(
     r" (?:(?=[,.،)](?: |$))(?<!\. )|(?<=\( ))"
 )  # "as OCR ( often ) leaves it ."
 _CONNECTIVE = regex.compile(
     r"""(?: (?: However|Moreover|Furthermore|Further|Additionally|In\ addition|Finally|Also|Thus
               | Therefore|Hence|Indeed|Nevertheless|Nonetheless|Meanwhile|Consequently|Similarly
-              | Likewise|Conversely|Accordingly|Besides|Still|Next|Second|Third|Lastly
+              | Likewise|Conversely|Accordingly|Besides|Still|Next|First|Second|Third
+              | Lastly|Specifically|In\ particular
               | (?:In|By)\ contrast|On\ the\ other\ hand|As\ a\ result|For\ (?:example|instance)
               | (?:And\ )?[Yy]et|But|And|So ),
           | (?:And\ yet|But|And|Yet(?!\ another))
@@ -81,11 +86,13 @@ def tidy(sentence: str) -> str:
     """One line, without literature references, pointers to figures or a dateline."""
     text = one_line(sentence)
     cut = text[dateline.end() :] if (dateline := _DATELINE.match(text)) else text
+    if lead_in := _LEAD_IN.match(cut):
+        cut = _from(cut, lead_in.end())
     if "(" in cut:
         cut = _BRACKETED.sub(_without_references, cut)
     if "[" in cut:
         cut = _NUMBERED_REFERENCES.sub("", cut)
-    cut = _LOOSE_SPACE.sub("", cut)
+    cut = _LOOSE_SPACE.sub("", cut).replace(",,", ",")
     return cut.strip() if any(map(str.isalpha, cut)) else text
 
 
@@ -96,11 +103,14 @@ def looks_back(sentence: str) -> bool:
 
 def without_connective(sentence: str) -> str:
     """For a sentence quoted without the one that its "However," answers."""
-    if not (connective := _CONNECTIVE.match(sentence)):
-        return sentence
-    rest = sentence[connective.end() :]
-    is_plain_word = rest.split()[0].islower()  # as "mRNA" is not
-    return rest[0].upper() + rest[1:] if is_plain_word else rest
+    connective = _CONNECTIVE.match(sentence)
+    return _from(sentence, connective.end()) if connective else sentence
+
+
+def _from(sentence: str, start: int) -> str:
+    rest = sentence[start:]
+    is_plain_word = rest.partition(" ")[0].islower()  # as "mRNA" is not
+    return rest[:1].upper() + rest[1:] if is_plain_word else rest
 
 
 def as_opening(sentence: str) -> str:

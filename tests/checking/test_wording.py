@@ -63,6 +63,7 @@ def test_a_copy_or_a_plain_cut_passes_at_once(sentence, source):
         ("He stole the car.", "Police allege he stole the car.", "dropped_allegation"),
         ("He stole the car.", "He stole the car, police allege.", "dropped_allegation"),
         ("The plant will close.", "The plant will close unless it is sold.", "dropped_condition"),
+        ("Salt raises the risk.", "We asked whether salt raises the risk.", "dropped_condition"),
         ("يصل الوفد اليوم.", "لن يصل الوفد اليوم.", "dropped_negation"),
         ("الوفد لن يصل إلى المدينة.", "الوفد يصل إلى المدينة.", "added_negation"),
         ("وصل خمسة وزراء إلى المدينة.", "وصل ثلاثة وزراء إلى المدينة.", "new_number"),
