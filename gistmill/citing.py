@@ -1,7 +1,8 @@
 """Finding the passages that a sentence draws on."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
@@ -9,6 +10,8 @@ from gistmill.checkers import Claim
 from gistmill.checkers.wording import keys, words_of
 from gistmill.language.stopwords import is_stopword
 from gistmill.language.words import term, terms, tokens
+from gistmill.results import Sentence
+from gistmill.scaffold import Scaffold
 
 MAX_CITATIONS = 3
 MAX_CITATIONS_FOR_FACTS = 6  # a name or a number is always worth one more
@@ -78,3 +81,30 @@ class Evidence:
             for key in set(terms(passage)):
                 index[key].append(position)
         return index
+
+
+@dataclass(frozen=True)
+class Written:
+    """A generated sentence."""
+
+    claim: Claim
+    cited: list[int]
+    """The scaffold's passages, the closest first."""
+    is_first: bool
+    """In its part."""
+
+
+def cite_scaffold(scaffold: Scaffold, parts: list[list[str]]) -> Iterator[Written]:
+    """Each part's sentences cite what the generator saw for it. Unrelated ones are left out."""
+
+    def start(sentence: Sentence) -> int:
+        return sentence.citations[0].start
+
+    running = sorted([*scaffold.passages, *scaffold.neighbours], key=start)
+    position = {start(sentence): at for at, sentence in enumerate(running)}
+    evidence = Evidence([sentence.text for sentence in running])
+    for part, sentences in zip(scaffold.parts, parts, strict=True):
+        shown = {position[start(scaffold.passages[index])]: index for index in part}
+        for order, text in enumerate(sentences):
+            if cited := evidence.cite(text, among=list(shown)):
+                yield Written(evidence.claim(text, cited), [shown[at] for at in cited], order == 0)

@@ -1,14 +1,14 @@
-"""From generated sentences to a summary: cited, checked, and of the length asked for."""
+"""From generated sentences to a summary of the length asked for, once they are checked."""
 
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from gistmill.checkers import Checker, Verdict
+from gistmill.checkers import Verdict
 from gistmill.checkers.copying import replaced_by_pronoun
-from gistmill.citing import Evidence
+from gistmill.citing import Written
 from gistmill.document import Note
 from gistmill.language.tidying import as_opening, looks_back, without_connective
 from gistmill.language.words import count_words, terms
@@ -27,15 +27,6 @@ _OPENS_PHRASE = re.compile(
 
 
 @dataclass(frozen=True)
-class _Written:
-    text: str
-    cited: list[int]
-    """Passages, the closest first."""
-    is_first: bool
-    """In its part."""
-
-
-@dataclass(frozen=True)
 class _Candidate:
     sentence: Sentence
     passages: list[int]
@@ -48,13 +39,13 @@ class _Candidate:
 
 
 def compose(
-    scaffold: Scaffold, written: list[list[str]], checker: Checker | None
+    scaffold: Scaffold, checked: Iterable[tuple[Written, Verdict | None]]
 ) -> tuple[list[Sentence], list[Note], int]:
-    """`written` holds each part's generated sentences. Also returns how many failed the check."""
-    candidates = list(_candidates(scaffold, _checked(scaffold, written, checker)))
+    """Also returns how many sentences failed the check."""
+    candidates = list(_candidates(scaffold, checked))
     kept = _fill(scaffold, _without_orphans(_trim(scaffold, _without_repeats(candidates))))
     kept.sort(key=lambda candidate: candidate.place)
-    notes = list(checker.notes) if checker else []
+    notes = []
     if replaced := sum(candidate.is_replacement for candidate in kept):
         message = (
             f"The source is quoted for {replaced} of the generated sentences, "
@@ -65,31 +56,12 @@ def compose(
     return _standalone(kept), notes, failures
 
 
-def _checked(
-    scaffold: Scaffold, written: list[list[str]], checker: Checker | None
-) -> list[tuple[_Written, Verdict | None]]:
-    def start(sentence: Sentence) -> int:
-        return sentence.citations[0].start
-
-    running = sorted([*scaffold.passages, *scaffold.neighbours], key=start)
-    position = {start(sentence): at for at, sentence in enumerate(running)}
-    evidence = Evidence([sentence.text for sentence in running])
-    found, claims = [], []
-    for part, sentences in zip(scaffold.parts, written, strict=True):
-        shown = {position[start(scaffold.passages[index])]: index for index in part}
-        for order, text in enumerate(sentences):
-            if cited := evidence.cite(text, among=list(shown)):
-                found.append(_Written(text, [shown[at] for at in cited], is_first=order == 0))
-                claims.append(evidence.claim(text, cited))
-    return list(zip(found, checker(claims) if checker else [None] * len(found), strict=True))
-
-
 def _candidates(
-    scaffold: Scaffold, checked: list[tuple[_Written, Verdict | None]]
+    scaffold: Scaffold, checked: Iterable[tuple[Written, Verdict | None]]
 ) -> Iterator[_Candidate]:
     previous, said = None, set[str]()
     for written, verdict in checked:
-        text, closest = written.text, written.cited[0]
+        text, closest = written.claim.text, written.cited[0]
         source = scaffold.passages[closest]
         passages = [scaffold.passages[index] for index in sorted(written.cited)]
         if written.is_first:
@@ -133,7 +105,8 @@ def _without_repeats(candidates: list[_Candidate]) -> list[_Candidate]:
         # Sentences of different passages must be alike in both directions.
         if all(
             len(own & other)
-            < _REPEAT_OVERLAP * (min if passage in candidate.passages else max)(len(own), len(other))
+            < _REPEAT_OVERLAP
+            * (min if passage in candidate.passages else max)(len(own), len(other))
             for passage, other in said
         ):
             kept.append(candidate)

@@ -1,11 +1,13 @@
 """The work on a document that needs the generator, batched across documents."""
 
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
+from itertools import groupby, repeat
 from typing import Generic, TypeVar, cast
 
-from gistmill.checkers import Checker, open_checker
+from gistmill.checkers import Checker, Verdict, open_checker
+from gistmill.citing import Written, cite_scaffold
 from gistmill.composing import compose
 from gistmill.document import Note
 from gistmill.generators import Generation, Generator
@@ -20,6 +22,7 @@ Ticket = TypeVar("Ticket", bound=Hashable)
 
 MIN_TOKENS = 8
 TOKENS_PER_WORD = 1.4
+_CHECKED_TOGETHER = 4  # documents; one alone has too few sentences to keep the model busy
 _MAX_TOKENS_PER_BYTE = 0.4  # a vocabulary that spells a script out byte by byte does not know it
 
 
@@ -32,6 +35,7 @@ class _Draft:
     checker: Checker | None = None
     generations: dict[int, Generation] = field(default_factory=dict)
     notes: list[Note] = field(default_factory=list)
+    written: list[Written] = field(default_factory=list)
     seconds: float = 0.0
 
 
@@ -41,10 +45,11 @@ class Writer(Generic[Ticket]):
     def __init__(self, generator: Generator) -> None:
         self._generator = generator
         self._drafts: dict[Ticket, _Draft] = {}
+        self._unchecked: dict[Ticket, _Draft] = {}
         self._ready: list[tuple[Ticket, Result]] = []
 
     def __len__(self) -> int:
-        return len(self._drafts) + len(self._ready)
+        return len(self._drafts) + len(self._unchecked) + len(self._ready)
 
     @property
     def has_room(self) -> bool:
@@ -87,31 +92,50 @@ class Writer(Generic[Ticket]):
             draft = self._drafts[ticket]
             draft.generations[part] = generation
             if len(draft.generations) == len(draft.sources):
-                self._ready.append((ticket, self._finish(draft)))
-                del self._drafts[ticket]
+                self._cite(draft)
+                self._unchecked[ticket] = self._drafts.pop(ticket)
+        if len(self._unchecked) >= _CHECKED_TOGETHER or not self._drafts:
+            self._check()
         ready, self._ready = self._ready, []
         return ready
 
     def clear(self) -> None:
         self._generator.clear()
         self._drafts.clear()
+        self._unchecked.clear()
         self._ready.clear()
 
-    def _finish(self, draft: _Draft) -> Result:
-        options, result, scaffold = draft.options, draft.extractive, draft.scaffold
-        assert result.metrics is not None and result.language is not None
-        written = [
+    def _cite(self, draft: _Draft) -> None:
+        assert draft.extractive.language is not None
+        parts = [
             generated_sentences(
                 self._generator.decode(draft.generations[index].tokens),
-                scaffold.text_of(part),
-                result.language,
+                draft.scaffold.text_of(part),
+                draft.extractive.language,
                 draft.generations[index].is_complete,
             )
-            for index, part in enumerate(scaffold.parts)
+            for index, part in enumerate(draft.scaffold.parts)
         ]
-        started = time.perf_counter()
-        sentences, notes, failures = compose(scaffold, written, draft.checker)
-        draft.seconds += time.perf_counter() - started
+        draft.written = list(cite_scaffold(draft.scaffold, parts))
+
+    def _check(self) -> None:
+        unchecked, self._unchecked = self._unchecked, {}
+        for checker, group in groupby(unchecked.items(), key=lambda pair: pair[1].checker):
+            started, drafts = time.perf_counter(), dict(group)
+            claims = [each.claim for draft in drafts.values() for each in draft.written]
+            verdicts = iter(checker(claims)) if checker else repeat(None)
+            seconds = (time.perf_counter() - started) / len(drafts)
+            for ticket, draft in drafts.items():
+                draft.seconds += seconds
+                draft.notes += checker.notes if checker else []
+                self._ready.append((ticket, self._finish(draft, verdicts)))
+
+    def _finish(self, draft: _Draft, verdicts: Iterator[Verdict | None]) -> Result:
+        options, result = draft.options, draft.extractive
+        assert result.metrics is not None
+        sentences, notes, failures = compose(
+            draft.scaffold, [(each, next(verdicts)) for each in draft.written]
+        )
         if any(sentence.origin == "generated" for sentence in sentences):
             method = Method(
                 mode=Mode.ABSTRACTIVE,
@@ -129,7 +153,7 @@ class Writer(Generic[Ticket]):
         metrics = {
             "summary_words": count_words(summary),
             "seconds": round(result.metrics.seconds + draft.seconds, 4),
-            "sentences_written": sum(map(len, written)),
+            "sentences_written": len(draft.written),
             "sentences_replaced": failures,
             "tokens_in": sum(map(len, draft.sources)),
             "tokens_out": sum(len(generation.tokens) for generation in draft.generations.values()),

@@ -13,7 +13,8 @@ from gistmill.generators.checkpoints import Checkpoint
 from gistmill.generators.pretrained import load_pretrained
 
 _MAX_TOKENS = 512
-_BATCH = 6
+# Pairs in one pass. On a CPU the activations of more would leave the processor's cache.
+_BATCH = {"cpu": 8, "cuda": 128}
 
 Logits = Callable[[list[tuple[str, str]]], Tensor]  # [pairs, labels]
 
@@ -21,14 +22,15 @@ Logits = Callable[[list[tuple[str, str]]], Tensor]  # [pairs, labels]
 def load_classifier(checkpoint: Checkpoint, labels: Labels) -> Entailment:
     config = read_config(checkpoint.fetch())
     logits_of = _on_engine(checkpoint, config) if config else _on_transformers(checkpoint)
+    size = _BATCH[best_device().type]
 
     @torch.inference_mode()
     def margins(pairs: Sequence[tuple[str, str]]) -> list[Margins]:
         return [
             Margins(entailment - contradiction, entailment - neutral)
-            for start in range(0, len(pairs), _BATCH)
+            for start in range(0, len(pairs), size)
             for entailment, contradiction, neutral in (
-                logits_of(list(pairs[start : start + _BATCH]))[:, list(labels)].tolist()
+                logits_of(list(pairs[start : start + size]))[:, list(labels)].tolist()
             )
         ]
 

@@ -32,6 +32,11 @@ class BartConfig(BaseModel, frozen=True):
         return "BartForSequenceClassification" in (self.architectures or ())
 
     @property
+    def banned_tokens(self) -> list[int]:
+        """Left to itself, BART answers one input in four with nothing but start tokens."""
+        return [self.bos_token_id, self.pad_token_id]
+
+    @property
     def prompt(self) -> list[int]:
         """What every target starts with. Without the forced token, ROUGE falls by five points."""
         forced = [] if self.forced_bos_token_id is None else [self.forced_bos_token_id]

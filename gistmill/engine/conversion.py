@@ -10,6 +10,7 @@ from torch.nn.functional import cosine_similarity
 from gistmill.engine.bart import Bart
 from gistmill.engine.config import BartConfig
 from gistmill.engine.linear import quantize
+from gistmill.engine.precision import Precision
 from gistmill.generators.pretrained import load_pretrained
 
 _FUSED = {"self_attn": "qkv", "encoder_attn": "kv"}
@@ -35,13 +36,9 @@ def convert(
 
     source = tokenizer(_PROBE, truncation=True, max_length=config.max_position_embeddings).input_ids
     with torch.inference_mode():
-        engine, batch = Bart(config, tensors, bits), torch.tensor([source])
-        if config.is_classifier:
-            actual, expected = engine.classify([source]), original(batch).logits
-        else:
-            target = config.prompt + source[1 : len(source) // 2]
-            actual = engine.decode([target], engine.encode([source], [len(target)]))
-            expected = original(batch, decoder_input_ids=torch.tensor([target])).logits[0]
+        engine = Bart(config, tensors, Precision(bits=bits))
+        actual = engine.logits(engine.echo([source])[0])[-1 if config.is_classifier else 0 :]
+        expected = original(torch.tensor([source])).logits.view_as(actual)
     ours, theirs = (logits - logits.mean(dim=1, keepdim=True) for logits in (actual, expected))
     if not cosine_similarity(ours, theirs).mean() >= _MIN_AGREEMENT:
         raise ValueError("its output after conversion differs from the original's")

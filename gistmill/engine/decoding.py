@@ -1,4 +1,4 @@
-"""Greedy decoding of many sequences at once, each leaving the batch when it ends.
+"""Greedy decoding on a CPU of many sequences at once, each leaving the batch when it ends.
 
 A summary mostly copies its source. So each step also feeds the model the tokens that follow the
 latest ones in the source, and keeps as many of them as it would have chosen itself. The tokens
@@ -12,7 +12,8 @@ from dataclasses import dataclass, field
 
 import torch
 
-from gistmill.engine.bart import Bart, Memory
+from gistmill.engine.bart import Bart
+from gistmill.engine.memories import Memory, extend, remember
 from gistmill.generators import Generation
 
 MAX_SEQUENCES = 24
@@ -85,7 +86,7 @@ class Batch:
             sequence.target[sequence.memory.length :] + draft
             for sequence, draft in zip(self._running, drafts, strict=True)
         ]
-        logits = self._model.decode(fed, [sequence.memory for sequence in self._running])
+        logits = extend(self._model, [sequence.memory for sequence in self._running], fed)
         choices = self._choose(logits, fed)
 
         config = self._model.config
@@ -103,9 +104,8 @@ class Batch:
 
     def _choose(self, logits: torch.Tensor, fed: list[list[int]]) -> list[int]:
         config = self._model.config
-        scores = logits.cpu().numpy()  # numpy's argmax is vectorized, and torch's is not
-        # Left to itself, BART answers one input in four with nothing but start tokens.
-        scores[:, [config.bos_token_id, config.pad_token_id]] = -math.inf
+        scores = logits.numpy()  # numpy's argmax is vectorized, and torch's is not
+        scores[:, config.banned_tokens] = -math.inf
         too_early = [
             known < sequence.minimum
             for sequence, tokens in zip(self._running, fed, strict=True)
@@ -135,7 +135,7 @@ class Batch:
                 and sum(len(s.source) for s in (*group, self._waiting[0])) <= ENCODER_TOKENS
             ):
                 group.append(self._waiting.popleft())
-            memories = self._model.encode([s.source for s in group], [s.limit for s in group])
+            memories = remember(self._model, [s.source for s in group], [s.limit for s in group])
             for sequence, memory in zip(group, memories, strict=True):
                 sequence.memory = memory
             self._running += group

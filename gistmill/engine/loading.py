@@ -13,7 +13,7 @@ from torch import Tensor
 from gistmill.engine.bart import Bart
 from gistmill.engine.config import BartConfig
 from gistmill.engine.conversion import convert
-from gistmill.engine.linear import activation_bits, best_device
+from gistmill.engine.precision import best_precision
 from gistmill.generators.checkpoints import Checkpoint
 from gistmill.places import cache_folder
 
@@ -22,18 +22,18 @@ _LAYOUT = 1  # raise this when `convert` changes what it writes
 
 @lru_cache(maxsize=2)  # a generator, and the model that checks it
 def load_bart(checkpoint: Checkpoint, config: BartConfig) -> tuple[Bart, Tokenizer]:
-    device = best_device()
-    bits = activation_bits() if device.type == "cpu" else None
-    if bits is None:  # fp32 tensors are the checkpoint's own, so there is nothing to gain by a copy
+    precision = best_precision()
+    if (
+        bits := precision.bits
+    ) is None:  # fp32 tensors are the checkpoint's own, so there is nothing to gain by a copy
         tensors, tokenizer = convert(checkpoint.fetch(), config, bits, checkpoint.adapter_folder)
     else:
         tensors, tokenizer = _converted(checkpoint, config, bits)
-    tensors = {name: tensor.to(device) for name, tensor in tensors.items()}
     words = Tokenizer.from_str(tokenizer)
     words.no_truncation()
     words.no_padding()
     words.encode_special_tokens = True  # a "</s>" in a document is text
-    return Bart(config, tensors, bits), words
+    return Bart(config, tensors, precision), words
 
 
 def _converted(

@@ -6,14 +6,20 @@ from gistmill.engine.bart import Bart
 from gistmill.engine.config import read_config
 from gistmill.engine.decoding import Batch
 from gistmill.engine.loading import load_bart
+from gistmill.engine.slots import SlotBatch
 from gistmill.generators.checkpoints import Checkpoint
 
 
-class EngineGenerator(Batch):
+class EngineGenerator:
     def __init__(self, model: Bart, tokenizer: Tokenizer) -> None:
-        super().__init__(model)
+        self._batch = Batch(model) if model.precision.device.type == "cpu" else SlotBatch(model)
+        self.add, self.step, self.clear = self._batch.add, self._batch.step, self._batch.clear
         self._tokenizer = tokenizer
         self.window = model.config.max_position_embeddings
+
+    @property
+    def has_room(self) -> bool:
+        return self._batch.has_room
 
     def encode(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text).ids)

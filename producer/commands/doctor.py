@@ -88,11 +88,10 @@ def _own_worker(stage: str) -> str:
 def _device() -> str:
     import torch
 
-    from gistmill.engine.linear import activation_bits, best_device
+    from gistmill.engine.precision import best_precision
 
-    if best_device().type == "cuda":
-        return f"{torch.cuda.get_device_name()}, fp32"
-    precision = f"int8 with {bits}-bit activations" if (bits := activation_bits()) else "fp32"
+    if (precision := best_precision()).device.type == "cuda":
+        return f"{torch.cuda.get_device_name()}, {precision}"
     return f"{plural(torch.get_num_threads(), 'core')}, {precision}"
 
 

@@ -12,6 +12,7 @@ from gistmill.checkers import entailment
 from gistmill.engine.bart import Bart
 from gistmill.engine.config import read_config
 from gistmill.engine.conversion import convert
+from gistmill.engine.precision import Precision
 from tests.texts import ARABIC, NEWS
 
 SOURCE = (
@@ -72,7 +73,7 @@ def test_the_engine_classifies_as_transformers_does(tiny_bart):
     folder = tiny_bart()
     config = BartConfig.from_pretrained(folder, num_labels=3)
     (original := BartForSequenceClassification(config).eval()).save_pretrained(folder)
-    engine = Bart(read_config(folder), convert(folder, read_config(folder), None)[0], None)
+    engine = Bart(read_config(folder), convert(folder, read_config(folder), None)[0], Precision())
     sources = [[0, 5, 9, 2, 2, 7, 2], [0, 11, 2, 2, 4, 6, 8, 12, 2]]
     with torch.inference_mode():
         expected = torch.cat([original(torch.tensor([source])).logits for source in sources])

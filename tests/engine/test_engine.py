@@ -14,6 +14,7 @@ from gistmill.engine.bart import Bart
 from gistmill.engine.config import read_config
 from gistmill.engine.decoding import Batch
 from gistmill.engine.linear import activation_bits
+from gistmill.engine.precision import Precision
 from gistmill.generators import load_generator
 from gistmill.generators.checkpoints import DEFAULT_MODEL, Checkpoint
 from gistmill.generators.engine import EngineGenerator
@@ -32,9 +33,9 @@ def generate(batch, sources, least=3, most=30):
     return [finished[index].tokens for index in range(len(sources))]
 
 
-def assert_fp32_matches_transformers(folder, sources, least, most):
+def assert_fp32_matches_transformers(folder, sources, least, most, batch=Batch):
     config = read_config(folder)
-    engine = Bart(config, conversion.convert(folder, config, None)[0], None)
+    engine = Bart(config, conversion.convert(folder, config, None)[0], Precision())
     original, _ = load_pretrained(folder)
     expected = [
         original.generate(
@@ -51,7 +52,7 @@ def assert_fp32_matches_transformers(folder, sources, least, most):
         for source in sources
     ]
     assert len({tuple(tokens) for tokens in expected}) > 1
-    assert generate(Batch(engine), sources, least, most) == expected
+    assert generate(batch(engine), sources, least, most) == expected
 
 
 def random_sources(count):
@@ -129,7 +130,7 @@ def test_a_conversion_that_changes_the_output_is_refused(tiny_bart, tmp_path, mo
 
 
 def test_without_an_int8_kernel_the_engine_runs_in_fp32(tiny_bart, monkeypatch):
-    monkeypatch.setattr(loading, "activation_bits", lambda: None)
+    monkeypatch.setattr(loading, "best_precision", Precision)
     generator = load_generator(Checkpoint.pin(str(tiny_bart(seed=3))))
     assert isinstance(generator, EngineGenerator)
     assert all(generate(generator, random_sources(3)))
@@ -173,11 +174,3 @@ def test_a_named_model_that_cannot_read_arabic_is_not_given_it(model, monkeypatc
     result = gistmill.summarize(ARABIC, model=model)
     assert (result.method.mode, result.metrics.tokens_in) == ("extractive", 0)
     assert [note.code for note in result.notes] == ["language_not_supported"]
-
-
-def test_the_forward_pass_stays_on_the_device_of_its_weights(tiny_bart):
-    config = read_config(folder := tiny_bart())
-    tensors, _ = conversion.convert(folder, config, None)
-    engine = Bart(config, {name: tensor.to("meta") for name, tensor in tensors.items()}, None)
-    logits = engine.decode([[2, 0, 5], [2]], engine.encode(random_sources(2), [8, 8]))
-    assert (logits.device.type, len(logits)) == ("meta", 4)
