@@ -7,7 +7,6 @@ It writes at the model's natural length, as gistmill does, which is quicker for 
 checkpoint's minimum of 56 tokens.
 """
 
-import json
 import os
 import shutil
 import sys
@@ -15,16 +14,18 @@ from itertools import islice
 from pathlib import Path
 
 # The package imports its converters, and they import torch, which translating does not need.
-if len(sys.argv) > 1:
+if __name__ == "__main__" and len(sys.argv) > 1:
     sys.modules.update(dict.fromkeys(("torch", "transformers")))  # type: ignore[arg-type]
 
 import ctranslate2
+from records import read_texts, write_summaries
 from tokenizers import Tokenizer
 
 from gistmill.places import cache_folder
 
 MODEL = cache_folder() / "ctranslate2-bart-large-cnn"
 WINDOW = 1022  # without the start and end tokens
+CORES = os.cpu_count() or 1
 BATCH = 4  # the fastest of 2, 4, 8 and 16
 PAPER_TOKENS = 200  # the last pass is held to an abstract's length
 
@@ -39,15 +40,22 @@ def convert() -> None:
         shutil.copy(folder / "tokenizer.json", MODEL)
 
 
-def main(records_file: str, results_file: str, method: str) -> None:
-    tokenizer = Tokenizer.from_file(str(MODEL / "tokenizer.json"))
-    tokenizer.no_truncation()
-    translator = ctranslate2.Translator(
-        str(MODEL), compute_type="int8", inter_threads=os.cpu_count(), intra_threads=1
-    )
+class Peer:
+    def __init__(self, replicas: int = CORES) -> None:
+        """One replica on all cores is the quickest for a single document."""
+        self.tokenizer = Tokenizer.from_file(str(MODEL / "tokenizer.json"))
+        self.tokenizer.no_truncation()
+        self._translator = ctranslate2.Translator(
+            str(MODEL), compute_type="int8", inter_threads=replicas, intra_threads=CORES // replicas
+        )
 
-    def summarize(inputs: list[list[str]], least: int = 10, most: int = 142) -> list[list[str]]:
-        outputs = translator.translate_batch(
+    def tokens(self, text: str) -> list[str]:
+        return self.tokenizer.encode(text, add_special_tokens=False).tokens
+
+    def summarize(
+        self, inputs: list[list[str]], least: int = 10, most: int = 142
+    ) -> list[list[str]]:
+        outputs = self._translator.translate_batch(
             [["<s>", *tokens[:WINDOW], "</s>"] for tokens in inputs],
             target_prefix=[["<s>"]] * len(inputs),  # five points of ROUGE are lost without it
             beam_size=1,
@@ -58,9 +66,11 @@ def main(records_file: str, results_file: str, method: str) -> None:
         )
         return [[token for token in output.hypotheses[0] if token != "<s>"] for output in outputs]
 
-    records = [json.loads(line) for line in Path(records_file).read_bytes().splitlines()]
-    texts = [r.get("text") or " ".join(s["text"] for s in r["sections"]) for r in records]
-    documents = [tokenizer.encode(text, add_special_tokens=False).tokens for text in texts]
+
+def main(records_file: str, results_file: str, method: str) -> None:
+    peer, texts = Peer(), read_texts(Path(records_file))
+    summarize, tokenizer = peer.summarize, peer.tokenizer
+    documents = list(map(peer.tokens, texts.values()))
     if method == "whole":
         summaries = summarize(documents)
     else:
@@ -77,10 +87,8 @@ def main(records_file: str, results_file: str, method: str) -> None:
                 documents[index] = [token for part in islice(mapped, len(own)) for token in part]
         summaries = summarize(documents, PAPER_TOKENS, PAPER_TOKENS + 40)
 
-    with Path(results_file).open("w", encoding="utf-8") as results:
-        for record, tokens in zip(records, summaries, strict=True):
-            summary = tokenizer.decode([tokenizer.token_to_id(token) for token in tokens])
-            print(json.dumps({"id": record["id"], "summary": summary}), file=results)
+    decoded = (tokenizer.decode(list(map(tokenizer.token_to_id, tokens))) for tokens in summaries)
+    write_summaries(Path(results_file), texts, decoded)
 
 
 if __name__ == "__main__":

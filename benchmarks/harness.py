@@ -49,9 +49,9 @@ def measure(*command: object) -> Usage:
         return Usage(time.perf_counter() - started, peak / 1e6)
 
 
-def first_records(corpus: Path, count: int, destination: Path) -> int:
+def first_records(corpus: Path, count: int, destination: Path, skip: int = 0) -> int:
     with gzip.open(corpus, "rb") as lines:
-        records = list(islice(lines, count))
+        records = list(islice(lines, skip, skip + count))
     destination.write_bytes(b"".join(records))
     return len(records)
 

@@ -1,11 +1,10 @@
-"""Quality, speed and memory of `gistmill summarize`, timed as whole processes.
+"""Quality, speed and memory of `gistmill summarize --mode extractive`, timed as whole processes.
 
 CORPORA is a folder of <name>.dev.jsonl.gz files. SCORER is a script, independent of gistmill,
 that takes a corpus and results and prints their ROUGE as JSON.
 """
 
 import argparse
-import sys
 import tempfile
 from pathlib import Path
 
@@ -29,8 +28,6 @@ WORDS = {
     "cnndm": 55,
     "ar_france24": 50,
 }
-PEER = Path(__file__).with_name("ctranslate2_peer.py")
-EXAMPLE = Path(__file__).parents[1] / "examples" / "night-trains.txt"
 
 
 class Benchmark:
@@ -48,19 +45,6 @@ class Benchmark:
                 )
                 rouges.append(self._rouge())
             row(name, words, *rouges, f"{count / usage.seconds:.0f}")
-
-    def abstractive(self) -> None:
-        measure(sys.executable, PEER)
-        measure(GISTMILL, "summarize", EXAMPLE)  # converts and caches the weights
-        header("corpus", "system", "ROUGE-1/2/Lsum", "documents a second", "ratio", "peak MB")
-        for name, method in (("cnndm", "whole"), ("elife", "map-reduce")):
-            count = self._prepare(name)
-            peer = measure(sys.executable, PEER, self.input, self.output, method)
-            systems = [(f"CTranslate2, {method}", self._rouge(), peer)]
-            ours = self._summarize()
-            for system, rouge, usage in [*systems, ("gistmill", self._rouge(), ours)]:
-                rate, ratio = count / usage.seconds, peer.seconds / usage.seconds
-                row(name, system, rouge, f"{rate:.2f}", f"{ratio:.1f}", f"{usage.megabytes:.0f}")
 
     def scaling(self) -> None:
         header("extractive input", "seconds", "peak MB")
@@ -87,7 +71,7 @@ class Benchmark:
 
 
 def main() -> None:
-    parts = ["extractive", "abstractive", "scaling"]
+    parts = ["extractive", "scaling"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", metavar="CORPORA", type=Path)
     parser.add_argument("scorer", metavar="SCORER", type=Path)

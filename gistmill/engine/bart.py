@@ -15,6 +15,7 @@ from gistmill.engine.config import BartConfig
 from gistmill.engine.linear import FloatLinear, Int8Linear, Linear
 from gistmill.engine.precision import Precision
 
+EMBEDDINGS = "shared.weight"
 _POSITION_OFFSET = 2  # BART's first two position embeddings are unused
 
 
@@ -90,7 +91,7 @@ class Bart:
     def __init__(self, config: BartConfig, tensors: Mapping[str, Tensor], precision: Precision):
         weights = _Weights(tensors, precision)
         self.config, self.precision = config, precision
-        words = weights["shared.weight"]
+        words = weights[EMBEDDINGS]
         scale = config.d_model**0.5 if config.scale_embedding else 1.0
         self._embed_source = _Embedding(weights, "encoder", words, scale)
         self._embed_target = _Embedding(weights, "decoder", words, scale)

@@ -29,7 +29,7 @@ def convert(
     original, tokenizer = load_pretrained(
         folder, is_classifier=config.is_classifier, adapter=adapter
     )
-    tensors = _fused({name.removeprefix("model."): t for name, t in original.state_dict().items()})
+    tensors = engine_tensors(original)
     if bits is not None:
         for name in list(filter(_LINEAR.fullmatch, tensors)):
             tensors[name], tensors[name.replace(".weight", ".scale")] = quantize(tensors[name])
@@ -45,9 +45,13 @@ def convert(
     return tensors, tokenizer.backend_tokenizer.to_str()
 
 
-def _fused(state: dict[str, Tensor]) -> dict[str, Tensor]:
+def engine_tensors(original: torch.nn.Module) -> dict[str, Tensor]:
     """Projections of the same input become one matrix, and tied copies are dropped."""
-    tensors = {name: t for name, t in state.items() if not name.endswith("embed_tokens.weight")}
+    tensors = {
+        name.removeprefix("model."): tensor
+        for name, tensor in original.state_dict().items()
+        if not name.endswith("embed_tokens.weight")
+    }
     if "final_logits_bias" in tensors:
         tensors["lm_head.bias"] = tensors.pop("final_logits_bias")[0]
     for name in [name for name in tensors if ".k_proj." in name]:

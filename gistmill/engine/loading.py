@@ -4,13 +4,14 @@ import hashlib
 from functools import lru_cache
 from pathlib import Path
 
+import torch
 from filelock import FileLock
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
 from torch import Tensor
 
-from gistmill.engine.bart import Bart
+from gistmill.engine.bart import EMBEDDINGS, Bart
 from gistmill.engine.config import BartConfig
 from gistmill.engine.conversion import convert
 from gistmill.engine.precision import best_precision
@@ -55,5 +56,12 @@ def _converted(
 
 
 def _read(path: Path) -> tuple[dict[str, Tensor], str]:
+    """The file is mapped. Nothing may keep the mapping that holds the int8 weights, or they would
+    stay in memory beside their packed copies. Of the embeddings, only rows in use are ever read.
+    """
+    tensors = {
+        name: tensor if tensor.dtype == torch.int8 or name == EMBEDDINGS else tensor.clone()
+        for name, tensor in load_file(path).items()
+    }
     with safe_open(path, "pt") as file:
-        return load_file(path), file.metadata()["tokenizer"]
+        return tensors | {EMBEDDINGS: file.get_tensor(EMBEDDINGS)}, file.metadata()["tokenizer"]

@@ -29,6 +29,7 @@ _POINTER = regex.compile(
     (?:[\ ,–—-]+(?:and|figures?|tables?|supplements?|source\ data|s?\d+[a-z]?|[a-z])\b)*""",
     regex.VERBOSE | regex.IGNORECASE,
 )
+_NAMED_FIGURE = re.compile(r"(?:Fig(?:ures?|s?\.?)|Tables?|الشكل|الجدول) \(?S?\d")
 _BRACKETED = regex.compile(r" ?\(([^()]{3,600})\)")
 # A bracket after a preposition is part of the grammar: "as shown in [3]", "values in [0, 1]".
 _NUMBERED_REFERENCES = regex.compile(
@@ -94,6 +95,11 @@ def tidy(sentence: str) -> str:
         cut = _NUMBERED_REFERENCES.sub("", cut)
     cut = _LOOSE_SPACE.sub("", cut).replace(",,", ",")
     return cut.strip() if any(map(str.isalpha, cut)) else text
+
+
+def points_at_figure(sentence: str) -> bool:
+    """Whether a figure or table is part of its grammar, and so cannot be cut."""
+    return _NAMED_FIGURE.search(sentence) is not None
 
 
 def looks_back(sentence: str) -> bool:

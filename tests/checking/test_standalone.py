@@ -65,6 +65,16 @@ def test_a_summary_does_not_open_by_looking_back():
     assert len(result.summary.split()) > 15
 
 
+def test_a_sentence_about_a_figure_is_not_chosen():
+    text = f"The scheme in Figure 6A shows the agenda under each item. {minutes(30)}"
+    assert "Figure" not in gistmill.summarize(text, mode="extractive", words=300).summary
+
+
+@pytest.mark.parametrize("lead_in", ["(a) ", "2) ", "As shown in Figures 3 and 4, "])
+def test_a_list_mark_or_a_pointer_is_cut(lead_in):
+    assert tidy(f"{lead_in}the pier opened.") == "The pier opened."
+
+
 def test_a_cut_leaves_the_citation_on_the_original_span():
     sentence = "However, leaks fell sharply (Berg et al., 2010; Figure 2B)."
     (first, *_) = gistmill.summarize(

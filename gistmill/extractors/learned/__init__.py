@@ -7,6 +7,7 @@ import numpy as np
 from gistmill.document import Role
 from gistmill.extractors.learned.model import Model, load_model, shipped_model
 from gistmill.extractors.learned.selection import Shortlist, best_set
+from gistmill.language.tidying import points_at_figure
 from gistmill.length import Budget
 from gistmill.prose import Floats, Ints, Prose
 
@@ -36,8 +37,8 @@ class LearnedRanking:
         order = np.argsort(-self._priority, kind="stable")
         order = order[prose.is_first_use[order]]
         self._tier = np.where(prose.has_role(Role.ABSTRACT), _OWN_SUMMARY, _BODY)
-        leads_in = np.array([sentence.endswith(":") for sentence in prose.sentences])
-        self._tier[leads_in | (prose.words < _FRAGMENT_WORDS)] = _FRAGMENT
+        needs_page = np.array([s.endswith(":") or points_at_figure(s) for s in prose.sentences])
+        self._tier[needs_page | (prose.words < _FRAGMENT_WORDS)] = _FRAGMENT
         self.order: Ints = order[np.argsort(self._tier[order], kind="stable")]
 
     def select(self, budget: Budget) -> list[int]:
