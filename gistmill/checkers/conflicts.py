@@ -14,12 +14,13 @@ from gistmill.document import Note
 
 _QUOTATION = regex.compile(r"[\"“«](\S[^\"“”«»]*)[\"”»]")
 _SPEAKER = regex.compile(r"(?:\p{Lu}[\p{L}'’.-]+ ?){1,3}(?=: )")
-_MISSPELLING = 0.7  # difflib's ratio, as between "falciparum" and "falciprias"
+# difflib's ratio, as from "agrin" to "agin" and from "falciparum" to "falciprias"
+_MISSPELLING = {False: 0.85, True: 0.7}
 _ENDINGS = regex.compile(
-    r"\w?(?:a?t?ion|[eo]r|ment|[ae]n(?:t|ce|cy)|ive|i?al|ic|ist|ism|ity|ous|i?an|ish|ese|i[sz]e|ly"
-    r"|ing|en|ed|e|y)?s?"
+    r"(?:[^aeiou]?(?:a?t?ion|[eo]r|ment|[ae]n(?:t|ce|cy)|ive|i?al|ic|ist|ism|ity|ous|i?an|ish|ese|i[sz]e|ly"
+    r"|ing|en|ed|e|y))?s?"
 )
-_MIN_MISSPELT = 7  # letters; shorter words resemble each other by chance
+_LONG_WORD = 7
 
 
 def find_conflicts(sentence: str, cited: Sequence[str]) -> Iterator[Note]:
@@ -42,7 +43,7 @@ def _new_facts(sentence: str, claim: Words, source: Words) -> Iterator[Note]:
     known = set(keys(source))
     speaker = words_of(found[0]) if (found := _SPEAKER.match(sentence)) else ()
     used = set(keys(claim))
-    unused = sorted({word.spelling for word in source if word.key not in used})
+    unused = sorted({word.spelling for word in source if word.key not in used and word.text[4:]})
     for word in claim:
         if word.key in known or not word.is_content:
             continue
@@ -55,11 +56,13 @@ def _new_facts(sentence: str, claim: Words, source: Words) -> Iterator[Note]:
 
 def _meant(word: Word, spellings: list[str]) -> str | None:
     """The source's word of which this is a garbled copy. Another ending is only inflection."""
-    if len(word.spelling) < _MIN_MISSPELT or not word.spelling.isascii():
+    if len(word.spelling) < 4 or not word.spelling.isascii():
         return None
-    for near in get_close_matches(word.spelling, spellings, cutoff=_MISSPELLING):
+    is_long = len(word.spelling) >= _LONG_WORD
+    for near in get_close_matches(word.spelling, spellings, cutoff=_MISSPELLING[is_long]):
         shared = sum(takewhile(bool, map(eq, near, word.spelling)))
-        if 4 <= shared < len(near) - 1 and not _ENDINGS.fullmatch(word.spelling, pos=shared):
+        is_inflected = shared >= len(near) - 1 or _ENDINGS.fullmatch(word.spelling, pos=shared)
+        if shared >= (4 if is_long else 1) and not is_inflected:
             return near
     return None
 

@@ -13,7 +13,9 @@ _CHANGES_TRUTH = (
     | vocabulary.ALLEGATIONS
     | vocabulary.CONDITIONS
 )
+_TAKES_BACK = vocabulary.CONDITIONS | vocabulary.ALLEGATIONS | vocabulary.REFUSALS
 _MIN_WORDS = 4
+_SUBJECT_WORDS = 6
 
 
 def is_copy(sentence: str, passage: str) -> bool:
@@ -50,22 +52,41 @@ def _is_filler(edit: Edit) -> bool:
 def _is_cut(edit: Edit, claim: Words) -> bool:
     if any(word.spelling not in vocabulary.FILLERS for word in edit.added) or not edit.dropped:
         return False
-    first, last = edit.dropped[0], edit.dropped[-1]
     if edit.is_last:
-        # "No one may enter" is not what "no one may enter at night" says.
-        is_open = not has_any(claim, _CHANGES_TRUTH | {"only", "first"})
-        is_phrase = first.follows_pause or first.spelling in vocabulary.PHRASE_OPENERS
-        conditions = vocabulary.CONDITIONS | vocabulary.ALLEGATIONS
-        return is_phrase and is_open and not has_any(edit.dropped, conditions)
+        return _is_closing_phrase(edit.dropped, claim)
     if has_any(edit.dropped, _CHANGES_TRUTH):
         return False
-    resumes = edit.after[0]
-    if edit.is_first:
-        is_report = last.spelling == "that" and edit.dropped[-2:][0].key in vocabulary.FINDINGS
-        is_phrase = first.spelling in vocabulary.PHRASE_OPENERS or len(edit.dropped) == 1
-        has_one_pause = not any(word.follows_pause for word in edit.dropped[1:])
-        return is_report or (resumes.follows_pause and is_phrase and has_one_pause)
-    return first.follows_pause and resumes.follows_pause and len(edit.before) <= _MIN_WORDS + 2
+    return _is_opening_phrase(edit) if edit.is_first else _is_aside(edit)
+
+
+def _is_closing_phrase(dropped: Words, claim: Words) -> bool:
+    # "No one may enter" is not what "no one may enter at night" says.
+    is_open = not has_any(claim, _CHANGES_TRUTH | {"only", "first"})
+    is_phrase = dropped[0].follows_pause or dropped[0].spelling in vocabulary.PHRASE_OPENERS
+    return is_phrase and is_open and not has_any(dropped, _TAKES_BACK)
+
+
+def _is_opening_phrase(edit: Edit) -> bool:
+    dropped = edit.dropped
+    if dropped[-1].spelling in ("a", "an", "the"):
+        dropped, resumes = dropped[:-1], dropped[-1]
+    else:
+        resumes = edit.after[0]
+    if len(dropped) == 1:
+        return resumes.follows_pause or dropped[0].spelling in vocabulary.CONNECTIVES
+    if dropped[-1].spelling == "that":
+        return dropped[-2].key in vocabulary.FINDINGS
+    has_one_pause = resumes.follows_pause and not any(word.follows_pause for word in dropped[1:])
+    return has_one_pause and dropped[0].spelling in vocabulary.PHRASE_OPENERS
+
+
+def _is_aside(edit: Edit) -> bool:
+    """Later in a sentence, what lies between two commas may be a clause of its own."""
+    first, resumes = edit.dropped[0], edit.after[0]
+    is_set_off = (
+        first.follows_pause and resumes.follows_pause and len(edit.before) <= _SUBJECT_WORDS
+    )
+    return is_set_off or (len(edit.dropped) == 1 and first.kind is Kind.DATE)
 
 
 def _completes_name(edit: Edit, passages: Sequence[Words]) -> bool:

@@ -31,11 +31,16 @@ def settled_by_wording(claim: Claim) -> Verdict | None:
     """None where only a model could say."""
     if not claim.cited:
         return Verdict(0.0, [Note("no_source", "Nothing in the source shares a word with it.")])
-    if is_copy(claim.text, claim.cited[0]):
+    answers_question = _asks(claim.cited[0]) and not _asks(claim.text)
+    if not answers_question and is_copy(claim.text, claim.cited[0]):
         return Verdict(1.0)
     if conflicts := list(dict.fromkeys(find_conflicts(claim.text, claim.cited))):
         return Verdict(0.0, conflicts)
-    return Verdict(1.0) if is_plain_cut(claim.text, claim.cited) else None
+    return Verdict(1.0) if not answers_question and is_plain_cut(claim.text, claim.cited) else None
+
+
+def _asks(sentence: str) -> bool:
+    return sentence.rstrip("\"”’'»").endswith(("?", "؟"))
 
 
 def _by_likeness(claim: Claim) -> Verdict:

@@ -67,7 +67,8 @@ REFUSALS = _spellings(
     "falsely wrongly lack lacks lacked little few doubt doubts myth نفى نفت ينفي تنفي رفض رفضت فشل"
 )
 HEDGES = _spellings(
-    "may might could possibly possible probably perhaps potentially apparently likely "
+    "may might could possibly possible probably perhaps potentially apparently likely hopefully "
+    "ideally suggest suggests suggested suggesting hypothesize hypothesized speculate "
     "ربما يحتمل محتمل المحتمل يرجح المرجح"
 )
 ALLEGATIONS = _spellings(
@@ -79,7 +80,7 @@ EXCEPTIONS = _spellings("if unless except إذا إلا")
 CONDITIONS = EXCEPTIONS | _spellings("whether لو")
 REPORTING = _spellings(
     "say says said saying tell tells told report reports reported according claim claims believe "
-    "believes believed thought expected expect expects suggest suggests charged "
+    "believes believed thought expected expect expects charged "
     "قال قالت يقول تقول بحسب حسب وفقا أعلن أعلنت أكد أكدت ذكر ذكرت أفاد أفادت صرح صرحت أوضح أوضحت"
 )
 CLAUSE_OPENERS = _spellings(
@@ -88,15 +89,20 @@ CLAUSE_OPENERS = _spellings(
 )
 PHRASE_OPENERS = CLAUSE_OPENERS | _spellings(
     "in on at during through throughout across by with within from via using including despite "
-    "under following for based given here في خلال عبر"
+    "under following for based given here to into that so such في خلال عبر"
 )
 # What follows these and "that" is the writer's own claim.
 FINDINGS = frozenset(
-    terms("show shown find found demonstrate reveal report confirm discover conclude observe")
+    terms(
+        "show shown find found demonstrate reveal report confirm discover conclude observe indicate"
+    )
 )
 COMPLEMENTS = _spellings("that whether أن أنه أنها بأن بأنه إن")
 # Adding or dropping one of these changes nothing that can be true or false.
-FILLERS = _spellings("a an the that also s has have had its their his her")
+FILLERS = _spellings("a an the that also both here s has have had its their his her")
+CONNECTIVES = _spellings("and but yet so thus hence therefore instead")
+# The stemmer joins the regular ones.
+VERB_FORMS = {"said": "say", "told": "tell", "made": "make", "came": "come", "took": "take"}
 # One of a group in another's place turns the claim around.
 OPPOSITES = [
     _spellings(group)
@@ -110,6 +116,7 @@ OPPOSITES = [
         "for against",
         "all some",
         "he she",
+        "his him her",
         "first last",
         "قبل بعد",
         "أكثر أقل",

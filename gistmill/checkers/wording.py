@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import regex
 
-from gistmill.checkers.vocabulary import DATES, NEGATIONS, NUMBERS
+from gistmill.checkers.vocabulary import DATES, NEGATIONS, NUMBERS, VERB_FORMS
 from gistmill.language.stopwords import is_stopword
 from gistmill.language.words import fold, term, tokens
 
@@ -105,9 +105,10 @@ def _meaning(text: str, *, is_number: bool) -> tuple[str, Kind]:
         return NUMBERS[spelling], Kind.NUMBER
     if spelling in NEGATIONS:
         return spelling.removeprefix("و"), Kind.GRAMMAR
-    if is_stopword(text) and not (len(text) > 1 and text.isupper()):
+    is_grammar = is_stopword(text) and not (len(text) > 1 and text.isupper())
+    if is_grammar and spelling not in ("said", "says"):
         return spelling, Kind.GRAMMAR
-    return term(text), Kind.CONTENT
+    return VERB_FORMS.get(spelling) or term(text), Kind.GRAMMAR if is_grammar else Kind.CONTENT
 
 
 def keys(words: Words) -> list[str]:

@@ -51,6 +51,9 @@ def test_a_copy_or_a_plain_cut_passes_at_once(sentence, source):
         ('She called it "a safe dam".', 'She called the dam "safe".', "new_quotation"),
         ("It closed before the vote.", "It closed after the vote.", "swapped"),
         ("They voted against the plan.", "They voted for the plan.", "swapped"),
+        ("Agin binds laminin.", "We showed that agrin binds laminin.", "misspelt"),
+        ("Salt raises the risk.", "Our data suggest that salt raises the risk.", "dropped_hedge"),
+        ("The firm sold her shares.", "The firm sold his shares.", "swapped"),
         ("She left the firm.", "He left the firm.", "swapped"),
         ("The dam did not hold.", "The dam did hold.", "added_negation"),
         ("The drug does cause cancer.", "The drug does not cause cancer.", "dropped_negation"),
@@ -91,6 +94,8 @@ def test_one_persons_words_are_not_given_to_another():
         ("The dam gave way.", "If it rains again, the dam gave way."),
         ("No one may enter the park.", "No one may enter the park at night."),
         ("The minister resigned on Monday.", "An aide to the minister resigned on Monday."),
+        ("The old dam is safe.", "The old dam is safe?"),
+        ("The old dam gave way.", "The old dam gave way, a report that proved false."),
         ("The dam was new.", "The dam held although the road was new."),
     ],
 )
