@@ -30,6 +30,8 @@ from gistmill.document import Document
 from gistmill.errors import SetupError
 from gistmill.results import Result
 
+Query = Select[*tuple[Any, ...]]
+
 _PAGE = 256
 _LAST_JOB = 2**62
 
@@ -105,26 +107,23 @@ def finished_results(store: Store, run_id: int | None) -> Iterator[StoredResult]
 
 def next_results(store: Store, run_id: int, first: int, limit: int = _PAGE) -> list[StoredResult]:
     """A run's results from a position on, up to the first item that is unfinished."""
-    page = (items.c.run_id == run_id) & items.c.position.between(first, first + limit - 1)
-    states = store.rows(select(items.c.state).where(page).order_by(items.c.position))
+    states = store.rows(_page_of(select(items.c.state), run_id, first, limit))
     if not states:
         load_run(store, run_id)  # it may have been purged
     count = len(list(takewhile(lambda row: row.state != State.OPEN, states)))
-    query = _results().where(page, items.c.position < first + count).order_by(items.c.position)
-    rows = store.rows(query) if count else []
+    rows = store.rows(_page_of(_results(), run_id, first, count)) if count else []
     return [_result(store, row) for row in takewhile(lambda row: row.state != State.OPEN, rows)]
 
 
 def run_items(store: Store, run_id: int, first: int, limit: int) -> list[Item]:
     """From a position on, finished or not."""
     job_state = select(jobs.c.state).where(jobs.c.id == items.c.job_id).scalar_subquery()
-    query = _results().add_columns(job_state.label("job_state")).order_by(items.c.position)
-    page = (items.c.run_id == run_id) & items.c.position.between(first, first + limit - 1)
+    query = _results().add_columns(job_state.label("job_state"))
     return [
         Item(row.position, row.name, "running" if row.job_state == State.LEASED else "queued", None)
         if row.state == State.OPEN
         else Item(row.position, row.name, row.state, _result(store, row))
-        for row in store.rows(query.where(page))
+        for row in store.rows(_page_of(query, run_id, first, limit))
     ]
 
 
@@ -195,9 +194,15 @@ def _waiting_for(job_id: ColumnElement[int], run_id: int | None) -> ScalarSelect
     return waiting.where(_within(run_id)).scalar_subquery()
 
 
-def _results() -> Select[*tuple[Any, ...]]:
+def _results() -> Query:
     joined = items.outerjoin(outcomes, items.c.job_id == outcomes.c.job_id).outerjoin(scores)
     return select(items, outcomes.c.body, scores.c.body.label("scores")).select_from(joined)
+
+
+def _page_of(query: Query, run_id: int, first: int, size: int) -> Query:
+    """Without the limit, Postgres expects many rows where runs are many, and starts workers."""
+    page = items.c.run_id == run_id, items.c.position.between(first, first + size - 1)
+    return query.where(*page).order_by(items.c.position).limit(size)
 
 
 def _result(store: Store, row: AnyRow) -> StoredResult:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from http import HTTPStatus
+from typing import Any
 
 from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -14,6 +15,7 @@ from db.run_summaries import NoSuchRun
 from db.store import describe
 from gistmill.errors import SetupError
 from gistmill.language.words import clean
+from gistmill.options import Options
 from gistmill.results import Failure
 from producer.pages import templates
 
@@ -57,14 +59,21 @@ def _as_refusal(error: Exception) -> Refusal:
             code = HTTPStatus(error.status_code).name.lower()
             return Refusal(error.status_code, code, error.detail, error.headers)
         case RequestValidationError():  # without the input, which FastAPI would send back whole
-            problem = error.errors()[0]
-            place = ".".join(map(str, problem["loc"][1:] or problem["loc"]))
-            message = problem["msg"].removeprefix("Value error, ")
-            if isinstance(problem.get("input"), bytes):
-                message = "send JSON, with Content-Type: application/json"
-            return Refusal(422, "invalid_request", f"{place}: {message}")
+            return Refusal(422, "invalid_request", _in_words(error.errors()[0]))
         case NoSuchRun():
             return Refusal(404, "not_found", str(error))
         case DBAPIError():
             return Refusal(503, "store_unavailable", f"cannot use the store: {describe(error)}")
     return Refusal(409, "conflict", str(error))
+
+
+def _in_words(problem: Mapping[str, Any]) -> str:
+    place = ".".join(map(str, problem["loc"][1:] or problem["loc"]))
+    if problem["type"] == "json_invalid":
+        return f"the body is not valid JSON, from character {place} on"
+    if isinstance(problem.get("input"), bytes):
+        return "send JSON, with Content-Type: application/json"
+    if problem["type"] == "extra_forbidden":
+        is_option = place in Options.model_fields
+        return f"{place}: {'only `gistmill serve` sets it' if is_option else 'no such field'}"
+    return f"{place}: {problem['msg'].removeprefix('Value error, ')}"
