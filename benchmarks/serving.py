@@ -32,7 +32,7 @@ SIZES = (10_000, 1_000_000)
 STUDY = Path(__file__).parents[1] / "examples" / "leak-study.md"
 SEARCHES = {"flood": 20, "town7": 20, "case4001": 1, "north+south": 0}  # with a page's results
 PAGES = (
-    *("/", "/?window=7d", "/runs", "/runs/1", "/runs/1?cursor=4000", "READING"),
+    *("/", "/?window=7d", "/runs", "/runs/1", "/runs/1?cursor=4000", "/runs/{run}/0"),
     *("/failures", "/failures?run=1", "/failures/malformed", "/feeds", "/new", "/metrics"),
     *(f"/search?q={words}" for words in SEARCHES),
     *("/api/runs", "/api/runs/1/results?cursor=4000"),
@@ -133,7 +133,7 @@ def pages(clients: list[httpx.Client]) -> None:
             assert len(client.get(f"/api/search?q={words}").json()["results"]) == count
     header("page", *(f"{size:,} jobs, ms" for size in SIZES), "ratio")
     for page in PAGES:
-        paths = [f"/runs/{run}/0" if page == "READING" else page for run in runs]
+        paths = [page.format(run=run) for run in runs]
         rounds = [list(map(_milliseconds, clients, paths)) for _ in range(11)]
         small, large = map(statistics.median, zip(*rounds, strict=True))
         row(page, f"{small:.1f}", f"{large:.1f}", f"{large / small:.1f}")

@@ -8,6 +8,7 @@ from importlib.resources import files
 from pathlib import Path
 
 import lxml.html
+import psycopg2
 import pytest
 import yaml
 from alembic import command
@@ -167,12 +168,18 @@ def test_the_health_check_follows_the_database_and_the_server_outlives_it(
     monkeypatch.setenv("GISTMILL_DATABASE_URL", database_url)
     api = serve()
     assert api.get("/healthz").json() == {"status": "ok"}
-    servers.postgres.stop()
-    try:
+    name = api.store.place.database
+    with closing(psycopg2.connect(servers.postgres.url())) as connection:
+        connection.autocommit = True
+        run = connection.cursor().execute
+        run(f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
+        run(
+            "SELECT pg_terminate_backend(pid, 9000) FROM pg_stat_activity WHERE datname = %s",
+            [name],
+        )
         assert api.get("/healthz").json()["error"]["code"] == "store_unavailable"
         time.sleep(1)  # for a sweep to meet it
-    finally:
-        servers.postgres.start()
+        run(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
     assert samples.submit(api)["results"][0]["status"] == "done"
 
 
