@@ -15,13 +15,20 @@ _WHOLE_WORDS = 120  # a description this long is taken for the article, or its a
 _LEAST_CONTENT_WORDS = 40
 _MAX_TITLE_CHARACTERS = 300
 _FOOTER_WORDS = 12
-_TAG = regex.compile(r"(?i)</?(?:a|b|i|u|p|em|strong|span|div|br|code|su[bp]|cite)\b[^<>]{0,500}>")
+_TAG = regex.compile(
+    r"(?i)<(?:/?(?:a|b|i|u|p|em|strong|span|div|br|code|su[bp]|cite|font)\b"
+    r"""|img\s(?=[^<>]{0,500}["']))[^<>]{0,500}>"""
+)
 _MORE = regex.compile(
     r"(?i)(?<![\p{L},] ?)(?:(?:continue|keep) reading|read (?:more|on|the (?:full|rest))"
-    r"|اقرأ المزيد|[اإ]قرأ المزيد|تابع القراءة|للمزيد)\b[^.]{0,100}\W{0,5}$"
+    r"|[اإأ]قرأ (?:المزيد|أكثر)|(?:تابع|أكمل|متابعة) القراءة|للمزيد|(?:المزيد|التفاصيل)(?=\W*$))"
+    r"\b[^.]{0,100}\W{0,5}$"
 )
 _ELLIPSIS = regex.compile(r"(?:…|\.\.\.)[\])]?\s*$")
-_FOOTER = regex.compile(r"The post .{1,300} (?:appeared first|first appeared) on |\W{0,3}Permalink")
+_FOOTER = regex.compile(
+    r"The post .{1,300} (?:appeared first|first appeared) on |\W{0,3}Permalink"
+    r"|ظهرت المقالة .{1,300} أول\w{1,2} على "
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +48,7 @@ class Body:
 
 
 def read_body(text: str, *, is_html: bool) -> Body:
+    text = _unwrapped(text)
     is_marked_up = _TAG.search(text) is not None
     if not is_marked_up and (is_html and "<" not in text):
         text, is_html = html.unescape(text), False
@@ -68,5 +76,11 @@ def read_body(text: str, *, is_html: bool) -> Body:
 
 def plain_title(markup: str) -> str:
     """Only well-known tags go, since a headline may be about "a < b" or "<dialog>"."""
-    text = html.unescape(_TAG.sub("", markup[: 10 * _MAX_TITLE_CHARACTERS]))
+    text = html.unescape(_TAG.sub("", _unwrapped(markup)[: 10 * _MAX_TITLE_CHARACTERS]))
     return one_line(clean(text))[:_MAX_TITLE_CHARACTERS]
+
+
+def _unwrapped(text: str) -> str:
+    """Some feeds escape their CDATA marks too, and HTML would take the text for a comment."""
+    inner = text.strip().removeprefix("<![CDATA[")
+    return text if inner == text.strip() else inner.removesuffix("]]>")

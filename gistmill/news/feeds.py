@@ -29,9 +29,13 @@ _MAX_LINK_CHARACTERS = 4000
 _TITLE_WORDS = 12  # for an entry that has no title
 _ROOT = re.compile(r"<(?:\w+:)?(?i:rss|feed|RDF)[\s>]")
 _END = re.compile(r"</(?:\w+:)?(?i:rss|feed|RDF|channel)\s*>")
+_ENTRY = re.compile(r"(?s).*<(?:\w+:)?(?i:item|entry)[\s>]")  # the last one
 _PAGE = re.compile(r"(?i)<(?:!doctype\s+html|html|body)[\s>]")
 _NUMBERED = re.compile(r"&#(?:\d{5,}+|[xX][\da-fA-F]{4,}+);?")
 _ENCODING = re.compile(rb"""\s*<\?xml[^>]{0,100}encoding=["']([\w-]+)""")
+_WESTERN = re.compile(r"(?i)iso[-_]?8859[-_]?1|latin[-_]?1|(?:windows|cp)-?1252")
+_OTHER_SCRIPT = re.compile(rb"[\xc0-\xff]{4}")  # no Western word has four accents in a row
+_FULL_TEXTS = ("fulltext", "full-text", "yandex_full-text")
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +64,8 @@ def parse_feed(data: bytes, base: str = "", charset: str | None = None) -> Parse
 
 def web_link(link: str, base: str) -> str | None:
     with suppress(ValueError):
-        whole = urljoin(base, one_line(clean(link))) if link.strip() else ""
+        link = one_line(clean(link))
+        whole = link and urljoin(base, f"//{link}" if link.startswith("www.") else link)
         if is_web_address(whole) and urlsplit(whole).hostname and len(whole) < _MAX_LINK_CHARACTERS:
             return whole
     return None
@@ -74,6 +79,8 @@ def _decoded(data: bytes, charset: str | None) -> str:
     """Valid UTF-8 is no accident, whatever the feed or its server says."""
     declared = _ENCODING.match(data)
     for encoding in ("utf-8-sig", declared and declared[1].decode(), charset):
+        if encoding and _WESTERN.fullmatch(encoding):  # which servers say of any bytes
+            encoding = None if _OTHER_SCRIPT.search(data) else "cp1252"
         with suppress(ValueError, LookupError):
             if encoding and "\0" not in (text := data.decode(encoding))[:100]:
                 return text
@@ -90,7 +97,7 @@ def _xml_feed(text: str, base: str) -> ParsedFeed:
     markup = _NUMBERED.sub(_if_valid, clean(text[root.start() :])).encode()
     # As a stream, since feedparser would open a file or an address that bytes name.
     parsed = feedparser.parse(io.BytesIO(markup), sanitize_html=False, resolve_relative_uris=False)
-    if parsed.bozo and not _END.search(text[-5000:]):
+    if parsed.bozo and not _END.search(text, last.end() if (last := _ENTRY.match(text)) else 0):
         raise _cut_short()
     _check_count(parsed.entries)
     base = base or _text(parsed.feed, "link")
@@ -108,6 +115,7 @@ def _xml_entry(entry: Any, base: str) -> FeedEntry | None:
         return read_body(detail.value, is_html="html" in detail.type)
 
     contents = [body(c) for c in entry.get("content", []) if re.search("^text/|html", c.type)]
+    contents += [read_body(_text(entry, n), is_html=True) for n in _FULL_TEXTS if n in entry]
     summaries = [body(entry.summary_detail)] if "summary_detail" in entry else []
     date = dict.get(entry, "published_parsed") or dict.get(entry, "updated_parsed")
     guid, link = _text(entry, "id"), _text(entry, "feedburner_origlink") or _text(entry, "link")

@@ -85,6 +85,11 @@ def test_the_full_text_is_preferred_to_the_teaser(step):
         ("<p>The pier fell.</p><p>The post Pier appeared first on News.</p>", "The pier fell."),
         ("&lt;p&gt;The pier fell.&lt;/p&gt;", "The pier fell."),
         ("<p>The pier fell.</p><script>alert(1)</script>", "The pier fell."),
+        ("<![CDATA[<p>The pier fell.</p>]]>", "The pier fell."),
+        ('&lt;img src="a.png"&gt; The pier fell.', "The pier fell."),
+        (f"{ARABIC} المزيد »", ARABIC),
+        (f"<p>{ARABIC}</p><p>ظهرت المقالة المتحف أولاً على الصحيفة.</p>", ARABIC),
+        ("طالب السكان بتقديم المزيد", "طالب السكان بتقديم المزيد"),
         ("Pupils now read more books", "Pupils now read more books"),
         ("Fish &amp; chips cost 5 < 6 pounds.", "Fish & chips cost 5 < 6 pounds."),
     ],
@@ -95,18 +100,46 @@ def test_only_the_text_is_kept(given, text):
 
 @pytest.mark.parametrize(
     ("declared", "actual"),
-    [("windows-1256", "cp1256"), ("ISO-8859-1", "utf-8"), ("utf-8", "cp1256"), ("x", "utf-16")],
+    [
+        ("windows-1256", "cp1256"),
+        ("ISO-8859-1", "cp1256"),
+        ("ISO-8859-1", "utf-8"),
+        ("utf-8", "cp1256"),
+        ("x", "utf-16"),
+    ],
 )
 def test_the_encoding_is_found_whatever_is_declared(declared, actual):
     feed = rss(item(ARABIC, ARABIC)).replace('"1.0"', f'"1.0" encoding="{declared}"', 1)
     assert only(feed.encode(actual)).article.paragraphs == [ARABIC]
 
 
+def test_latin_1_is_read_as_browsers_read_it():
+    text = "The café’s “new” pier cost €5."
+    assert (
+        parse_feed(rss(item(text)).encode("cp1252"), "", "iso-8859-1").entries[0].article.title
+        == text
+    )
+
+
+def test_careless_titles_links_and_full_texts():
+    entry = only(
+        rss(
+            item('<![CDATA[<img src="a.png"><font>Pier</font>]]>', teaser="A…", link="www.b.test/1")
+        )
+        .replace("</item>", f"<fulltext>{' '.join(FLOOD)}</fulltext></item>")
+        .replace("</title>", "</title><link>https://a.test/</link>", 1)
+    )
+    assert (entry.article.title, entry.link) == ("Pier", "https://www.b.test/1")
+    assert entry.article.paragraphs == [" ".join(FLOOD)]
+
+
 def test_a_careless_feed_is_read_and_a_cut_one_is_not():
     feed = rss(item("Pier", "The pier fell."))
     assert only("\n" + feed.replace("Pier", "Pier & quay\x0b&nbsp;")).article.title == "Pier & quay"
-    with pytest.raises(DocumentError, match="cut short"):
-        parse_feed(feed[:-60].encode())
+    assert only(feed + f"<script>{'x' * 9000}</script>").article.title == "Pier"
+    for cut in feed[:-60], feed.replace("<item>", "</channel><item>")[:-60]:  # as in RSS 1.0
+        with pytest.raises(DocumentError, match="cut short"):
+            parse_feed(cut.encode())
 
 
 def test_a_feed_opens_no_file(tmp_path):
