@@ -18,10 +18,13 @@ _TRACKING = regex.compile(r"(?i)utm_.*|at_.*|mc_.*|(?:fb|g|ms)clid|ocid|cmpid|it
 _COUNTED = r"(?:comments?|points|views|likes|shares|votes|replies|(?:ال)?(?:تعليق|مشاهد)\w*)"
 # Counters and clocks, which change while the text does not. One within a sentence is its news.
 _VOLATILE = regex.compile(
-    rf"(?:^|[.!?|·•(\[])[\s#]{{0,3}}\K(?:\d[\d,.]{{0,12}}k? {_COUNTED}(?! \w)"
+    rf"(?:^|[.!?|·•(\[])[\s#]{{0,3}}\K(?:(?:\d[\d,.]{{0,12}}k?|no|لا(?: توجد)?) {_COUNTED}(?! \w)"
     rf"|{_COUNTED} ?[:(] ?\d[\d,.]{{0,12}})"
-    r"|\b(?:\d{1,3}|an?) (?:sec|min|hour|day)\w{0,5} ago\b|منذ \d{1,3} (?:دق|ساع)\w{1,4}"
+    r"|\b(?:\d{1,3}|an?) (?:sec|min|hour|day)\w{0,5} ago\b"
+    r"|\b(?:منذ|قبل) (?:\d{1,3} )?(?:دق(?:يق|ا.ق)|ساع)\w{0,4}"
 )
+# Unlike other punctuation, these change what a number says.
+_SIGN = regex.compile(r"[\p{Sc}%٪]|(?<![\w%]|\d )[-−](?=\p{Sc}?\d)")
 
 
 class Marks(NamedTuple):
@@ -56,7 +59,8 @@ def mark(text: str) -> bytes:
 def text_mark(paragraphs: Iterable[str]) -> bytes:
     """The same whatever the markup, spacing, letter case, punctuation and counters."""
     steady = (_VOLATILE.sub("", fold(paragraph)) for paragraph in paragraphs)
-    return mark(" ".join(token for paragraph in steady for token in tokens(paragraph)))
+    spelled = (_SIGN.sub(lambda sign: f" {ord(sign[0])} ", paragraph) for paragraph in steady)
+    return mark(" ".join(token for paragraph in spelled for token in tokens(paragraph)))
 
 
 def unseen(current: Sequence[Marks], known: Sequence[Marks]) -> Iterator[tuple[int, int | None]]:

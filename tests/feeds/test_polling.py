@@ -9,6 +9,7 @@ import pytest
 from db import feeds
 from db.queries import count_items
 from gistmill import DocumentError
+from gistmill.news.identity import text_mark
 from producer.feeds import client
 from producer.sources import guard
 from tests.feeds.newsroom import DAY, FLOOD, HOUR, html, prose
@@ -104,6 +105,21 @@ def test_only_a_real_change_is_summarized_again(room, site):
     assert show(f'<div class="new">\n{restyled}<img src="/pixel?1"></div>', "Big flood") == 0
     assert show(restyled.replace("340", "350")) == 1
     assert show(restyled) == 0
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "is_same"),
+    [
+        ("Growth was -5%.", "Growth was 5%.", False),
+        ("It cost $5m.", "It cost £5m.", False),
+        ("They won 3-1.", "They won 3–1!", True),
+        ("It fell. No comments", "It fell. 2 comments", True),
+        ("سقط الجسر. قبل 5 دقائق", "سقط الجسر. منذ ساعتين", True),
+        ("سقط الجسر. لا توجد تعليقات", "سقط الجسر. ٣ تعليقات", True),
+    ],
+)
+def test_a_sign_is_a_change_and_a_clock_is_not(one, other, is_same):
+    assert (text_mark([one]) == text_mark([other])) == is_same
 
 
 def test_a_teaser_gets_its_article_or_says_why_not(room, open_site):
