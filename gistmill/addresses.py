@@ -6,8 +6,8 @@ from gistmill.language.words import clean
 
 _USER = re.compile(r"(?<=://)[^/?#]*@|(?<=://)[^/?#:\[]*:(?!\d*(?:[/?#]|$)).*@")
 _SECRET = re.compile(
-    r"([?&;#](?:[\w.-]*(?:token|secret|passw(?:or)?d|signature|credential|api[_-]?key)"
-    r"|key|sig|auth|pwd)=)[^&;#]*",
+    r"([?&;#](?:[\w.-]*(?:token|secret|passw(?:or)?d|signature|credential|[_-]key"
+    r"|(?:api|access|auth|pass)key)|key|sig|auth|pwd|pass|jwt)=)[^&;#]*",
     re.IGNORECASE,
 )
 

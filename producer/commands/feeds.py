@@ -15,7 +15,7 @@ from gistmill.language.words import fold
 from gistmill.news.subscriptions import Subscription, write_opml
 from gistmill.options import Options
 from producer.durations import duration
-from producer.feeds.adding import find_feeds
+from producer.feeds.adding import find_feeds, web_address
 from producer.feeds.choices import group_name, known_group, lasting
 from producer.feeds.client import Client
 from producer.feeds.polling import poll
@@ -102,9 +102,9 @@ def run(group: str | None, options: Options, output: Path | None, format: str | 
 
 
 def _named(feeds: list[Feed], name: str) -> Feed:
-    spellings = {name, without_credentials(name), f"https://{name}", str(Path(name).resolve())}
+    spellings = {name, without_credentials(name), web_address(name), str(Path(name).resolve())}
     found = [f for f in feeds if spellings & {str(f.id), f.address}]
-    found = found or [f for f in feeds if f.url in spellings or fold(f.title) == fold(name)]
+    found = found or [f for f in feeds if f.url in spellings or fold(f.name) == fold(name)]
     if len(found) != 1:
         trouble = "several feeds are called" if found else "there is no feed"
         raise SetupError(

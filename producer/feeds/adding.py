@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import httpx
+import regex
 
 from db.feeds import Feed
 from gistmill.addresses import is_web_address, without_credentials
@@ -19,12 +20,15 @@ from producer.sources.guard import Guard
 Warn = Callable[[str], None]
 
 _WRONG_ADDRESS = (httpx.codes.NOT_FOUND, httpx.codes.GONE)
-_FILE_SUFFIXES = (".opml", ".xml", ".rss", ".atom", ".rdf", ".json", ".txt", ".gz")
+_FILE_SUFFIXES = (".opml", ".xml", ".rss", ".atom", ".rdf", ".json", ".txt", ".gz", ".csv")
+# An address copied from right-to-left text brings invisible marks of direction.
+_WRAPPING = regex.compile(r"""^[\s\p{Cf}<"'“]+|[\s\p{Cf}>"'”]+$""")
+_LOOPBACK = regex.compile(r"(?:localhost|127[\d.]+):\d+")
 
 
 def find_feeds(client: Client, name: str, warn: Warn) -> list[Feed]:
     """Raises DocumentError. The feeds of an OPML file are not contacted until they are polled."""
-    if (url := _address(name)) is None:
+    if (url := web_address(name)) is None:
         return _in_file(client, name, warn)
     guard = Guard.naming(url)
     if guard.named_host is None or not web_link(url, ""):
@@ -32,7 +36,7 @@ def find_feeds(client: Client, name: str, warn: Warn) -> list[Feed]:
     try:
         response, data = client.get(url, guard)
     except FetchError as error:
-        if error.status in _WRONG_ADDRESS or url != name.strip():  # or a mistyped file
+        if error.status in _WRONG_ADDRESS or "://" not in name:  # or a mistyped file
             raise
         warn(f"{without_credentials(url)} is kept for the next poll, though {error}.")
         return [Feed(address=url, named_host=guard.named_host)]
@@ -47,15 +51,17 @@ def find_feeds(client: Client, name: str, warn: Warn) -> list[Feed]:
     return [Feed(address=url, title=title, named_host=guard.named_host)]
 
 
-def _address(name: str) -> str | None:
+def web_address(name: str) -> str | None:
     """Also as people type or copy one: "example.org/blog", "feed://example.org/rss"."""
-    name = name.strip()
+    name = _WRAPPING.sub("", name)
     if name.lower().startswith("feed:"):
         rest = name[len("feed:") :]
         name = rest if is_web_address(rest) else f"http:{rest}"
     if is_web_address(name):
         return name
     host = name.partition("/")[0].lower()
+    if _LOOPBACK.fullmatch(host):
+        return f"http://{name}"
     is_host = "." in host.strip(".") and not host.endswith(_FILE_SUFFIXES)
     return f"https://{name}" if is_host and not Path(name.partition("/")[0]).exists() else None
 
@@ -72,7 +78,7 @@ def _in_file(client: Client, name: str, warn: Warn) -> list[Feed]:
 def _listed(data: bytes, named_host: Callable[[str], str | None], warn: Warn) -> list[Feed]:
     feeds = []
     for each in read_opml(data)[1]:
-        if url := web_link(_address(each.address) or "", ""):
+        if url := web_link(web_address(each.address) or "", ""):
             groups = [each.group] if each.group else []
             feeds.append(
                 Feed(address=url, title=each.title, groups=groups, named_host=named_host(url))

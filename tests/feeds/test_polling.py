@@ -34,6 +34,13 @@ def test_a_feed_is_found_from_its_site(room, site):
     assert room.add(site.url + "/plain")[0].address == site.url + "/rss.xml"
 
 
+@pytest.mark.parametrize("typed", ["\u200fhttp://{}\u200e ", "<http://{}>", "feed://{}", "{}"])
+def test_an_address_is_taken_as_people_copy_it(room, site, typed):
+    site.pages["/feed"] = rss()
+    [feed] = room.add(typed.format(site.url.removeprefix("http://") + "/feed"))
+    assert (feed.address, feed.title) == (site.url + "/feed", "Harbour News")
+
+
 def test_a_list_leads_to_no_file_and_a_fetched_one_to_no_other_private_host(room, open_site):
     site, other = open_site(), open_site("127.0.0.2")
     lines = "".join(f'<outline xmlUrl="{url}"/>' for url in (other.url, "file:///a", "/a.xml"))
@@ -174,7 +181,7 @@ def test_requests_are_conditional_and_follow_a_move(room, site):
 
 def test_credentials_reach_only_their_own_feed(room, site):
     site.pages["/feed"] = rss(item("A", teaser="The pier fell.", link="/a"))
-    room.add(site.url.replace("//", "//ann:hush@") + "/feed?token=hush")
+    room.add(site.url.replace("//", "//ann:hush@") + "/feed?token=hush&access_key=hush&pass=hush")
     results = room.summaries()
     assert "hush" not in repr([results, room.feeds, room.feeds[0].model_dump(), room.digest()])
     assert [bool(r.headers["Authorization"]) for r in site.requests] == [True, True, False]
