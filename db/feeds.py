@@ -60,8 +60,11 @@ class Feed(BaseModel):
         return self.title or self.url
 
     def is_in(self, group: str | None) -> bool:
+        return not group or self.groups_besides(group) != self.groups
+
+    def groups_besides(self, group: str) -> list[str]:
         """A group holds those below it: "World" holds "World/Gulf"."""
-        return not group or any(fold(f"{g}/").startswith(fold(f"{group}/")) for g in self.groups)
+        return [own for own in self.groups if not fold(f"{own}/").startswith(fold(f"{group}/"))]
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,9 +112,15 @@ def add_feeds(store: Store, added: Iterable[Feed]) -> int:
 
 
 @retried
-def remove_feeds(store: Store, ids: Collection[int]) -> None:
+def set_groups(store: Store, feed_id: int, groups: list[str]) -> None:
     with store.write() as connection:
-        connection.execute(delete(feeds).where(feeds.c.id.in_(ids)))
+        connection.execute(update(feeds).filter_by(id=feed_id).values(groups=groups))
+
+
+@retried
+def remove_feed(store: Store, feed_id: int) -> None:
+    with store.write() as connection:
+        connection.execute(delete(feeds).filter_by(id=feed_id))
 
 
 def known_entries(store: Store, feed: Feed, current: Sequence[Marks]) -> list[KnownEntry]:

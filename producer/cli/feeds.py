@@ -75,7 +75,10 @@ def remove_feeds(
     names: Annotated[
         list[str] | None, Argument(metavar="FEED...", help="Numbers, addresses or titles.")
     ] = None,
-    group: Annotated[str | None, Option(metavar="NAME", help="All feeds of this group.")] = None,
+    group: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Out of this group. A feed that is in another stays."),
+    ] = None,
 ) -> None:
     """Stop following feeds, and forget their entries."""
     from producer.commands.feeds import remove

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from db import control
-from db.feeds import Feed, add_feeds, list_feeds, remove_feeds, runs_with_entries
+from db.feeds import Feed, add_feeds, list_feeds, remove_feed, runs_with_entries, set_groups
 from db.runs import load_run
 from db.tables import State
 from gistmill.addresses import is_web_address, without_credentials
@@ -67,14 +67,18 @@ def show(group: str | None, output: Path | None, format: str | None) -> None:
 
 
 def remove(names: list[str], group: str | None) -> None:
-    if bool(names) == bool(group):
-        raise SetupError("give either feeds, or --group")
+    if not names and group is None:
+        raise SetupError("give feeds, or --group")
     with open_store() as store:
-        feeds = list_feeds(store, known_group(store, group))
+        feeds = list_feeds(store, group := known_group(store, group))
         chosen = {feed.id: feed for feed in [_named(feeds, name) for name in names] or feeds}
-        remove_feeds(store, chosen)
         for feed in chosen.values():
-            say(f"Removed {_label(feed)}.")
+            if group and (others := feed.groups_besides(group)):
+                set_groups(store, feed.id, others)
+                say(f"Took {_label(feed)} out of {group}; it stays in {', '.join(others)}.")
+            else:
+                remove_feed(store, feed.id)
+                say(f"Removed {_label(feed)}.")
 
 
 def run(group: str | None, options: Options, output: Path | None, format: str | None) -> int:

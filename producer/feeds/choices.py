@@ -18,8 +18,10 @@ def group_name(typed: str | None) -> str | None:
 
 def known_group(store: Store, typed: str | None) -> str | None:
     """As its feeds spell it. Raises SetupError for one without feeds, which is likely mistyped."""
-    if not (group := group_name(typed)):
+    if typed is None:
         return None
+    if not (group := group_name(typed)):  # such as an unset variable, which must not mean all
+        raise SetupError("--group needs a name")
     names = sorted({name for feed in list_feeds(store) for name in feed.groups})
     for name in names:
         if fold(start := "/".join(name.split("/")[: group.count("/") + 1])) == fold(group):

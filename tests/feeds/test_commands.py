@@ -61,6 +61,7 @@ def test_the_scheduler_does_the_work_itself(cli, site, tmp_path):
     ("arguments", "message"),
     [
         ("feeds remove 7", "there is no feed 7"),
+        ("feeds remove --group /", "needs a name"),
         ("feeds run --group x", "there is no group x"),
         ("digest --since soon", "--since takes"),
         ("digest --topic ,", "needs a word"),
@@ -74,6 +75,16 @@ def test_the_scheduler_does_the_work_itself(cli, site, tmp_path):
 def test_a_mistake_is_named(arguments, message):
     with pytest.raises(SetupError, match=message):
         CliRunner().invoke(app, arguments.split(), catch_exceptions=False)
+
+
+def test_removing_a_group_spares_feeds_that_another_holds(site, home, monkeypatch):
+    site.pages |= {"/a": rss(), "/b": rss()}
+    home.mkdir()
+    with Newsroom(home / "gistmill.db", monkeypatch) as room:
+        room.add(site.url + "/a", groups=["World/Gulf", "Daily"])
+        room.add(site.url + "/b", groups=["World"])
+        CliRunner().invoke(app, ["feeds", "remove", "--group", "world"], catch_exceptions=False)
+        assert [(feed.url, feed.groups) for feed in room.feeds] == [(site.url + "/a", ["Daily"])]
 
 
 def test_a_store_from_before_feeds_opens_whole(tmp_path):
