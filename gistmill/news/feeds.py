@@ -86,7 +86,9 @@ def _decoded(data: bytes, charset: str | None) -> str:
                 return text
     mended = data.decode("utf-8-sig", "replace")  # a teaser may be cut within a letter
     damage = mended.count("\ufffd")
-    return mended if 4 * damage < len(data) - len(mended) else decode(data)
+    if 4 * damage < len(data) - len(mended):
+        return mended
+    return decode(data[declared.end() if declared else 0 :])  # or the detector would believe it
 
 
 def _xml_feed(text: str, base: str) -> ParsedFeed:
