@@ -94,6 +94,13 @@ def told_upto(store: Store, scope: Scope) -> int:
     return store.rows(last)[0][0] or 0
 
 
+def delivered_upto(store: Store, scope: Scope, destination: str) -> int | None:
+    """The last entry covered by a digest of this scope that has gone there."""
+    last = select(func.max(digests.c.upto)).filter_by(scope=scope.key).join(deliveries)
+    upto: int | None = store.rows(last.where(deliveries.c.destination == destination))[0][0]
+    return upto
+
+
 def stored_entries(store: Store, after: int, upto: int) -> Iterator[StoredEntry]:
     query = select(entry_texts, entries.c.feed_id, entries.c.revises).join(entries)
     query = query.order_by(entry_texts.c.entry_id).limit(_PAGE)

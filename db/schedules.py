@@ -8,7 +8,14 @@ from typing import Any
 from pydantic import BaseModel
 from sqlalchemy import delete, func, insert, select, update
 
-from db.digests import Edition, Scope, drop_pending_deliveries, insert_digest, told_upto
+from db.digests import (
+    Edition,
+    Scope,
+    delivered_upto,
+    drop_pending_deliveries,
+    insert_digest,
+    told_upto,
+)
 from db.feed_tables import deliveries, scanned, schedules
 from db.locks import take_turn
 from db.runs import Run
@@ -59,7 +66,9 @@ def list_schedules(store: Store) -> list[Schedule]:
 
 
 def add_schedule(store: Store, task: Task, slot: float) -> int:
-    start = told_upto(store, task.scope)
+    """Readers whom a removed schedule served carry on from there, whatever others were told."""
+    served = (delivered_upto(store, task.scope, each) for each in task.destinations)
+    start = min((upto for upto in served if upto is not None), default=told_upto(store, task.scope))
     with store.write() as connection:
         take_turn(store, connection, "digests")
         siblings = select(func.max(schedules.c.told_upto)).filter_by(series=task.series)

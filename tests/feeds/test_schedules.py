@@ -144,6 +144,20 @@ def test_readers_do_not_take_entries_from_each_other(room, publish, tmp_path):
     assert room.digest().stories == []
 
 
+def test_a_schedule_that_is_given_another_time_skips_nothing(any_room, publish, tmp_path):
+    room, task = any_room, {"destinations": [str(tmp_path / "out")], "format": "jsonl"}
+    publish(room, "A")
+    first = room.schedule(**task)
+    room.tick(DAY)
+    publish(room, "B")
+    room.poll()
+    room.digest()
+    remove_schedule(room.store, first)
+    room.schedule("0 7 * * *", **task)
+    room.tick(DAY)
+    assert delivered(tmp_path / "out") == [["A"], ["B"]]
+
+
 def test_failed_mail_is_visible_and_retried(any_room, publish, monkeypatch):
     room = any_room
     publish(room, "خبر")
