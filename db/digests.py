@@ -2,7 +2,7 @@
 
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from pydantic import BaseModel
@@ -140,6 +140,23 @@ def save_read_digest(store: Store, edition: Edition) -> None:
         _settle(connection, insert_digest(connection, edition))
 
 
+@retried
+def forget_texts(store: Store, before: float) -> None:
+    """Those of entries that arrived before then, told or not, unless a schedule needs them."""
+    is_old = exists().where(entries.c.id == entry_texts.c.entry_id, entries.c.seen_at < before)
+    with store.write() as connection:
+        take_turn(store, connection, "digests")
+        connection.execute(delete(entry_texts).where(is_old, _is_unwanted(connection)))
+
+
+def count_forgotten(store: Store, after: int, feed_ids: Collection[int]) -> int:
+    """How many of these feeds' later entries were taken, and have no text any more."""
+    has_text = exists().where(entry_texts.c.entry_id == entries.c.id)
+    taken = select(func.count()).where(entries.c.id > after, entries.c.run_id.is_not(None))
+    count: int = store.rows(taken.where(entries.c.feed_id.in_(feed_ids), ~has_text))[0][0]
+    return count
+
+
 def latest_digests(store: Store, limit: int) -> list[DigestSummary]:
     rows = store.rows(select(digests).order_by(digests.c.id.desc()).limit(limit))
     by_digest = defaultdict(list)
@@ -199,14 +216,20 @@ def _settle(connection: Connection, digest_id: int) -> None:
         page = entry_texts.c.entry_id.in_(told[start : start + _PAGE])
         connection.execute(update(entry_texts).where(page).values(is_told=True))
 
-    scheduled = select(func.min(schedules.c.told_upto)).where(schedules.c.series.is_not(None))
-    pending = select(func.min(digests.c.after)).join(deliveries).where(_IS_PENDING)
-    spent: ColumnElement[bool] = entry_texts.c.kept_by.is_(None) & entry_texts.c.is_told
-    for still_wanted in (scheduled, pending):
-        if (after := connection.scalar(still_wanted)) is not None:
-            spent &= entry_texts.c.entry_id <= after
+    spent = _is_unwanted(connection) & entry_texts.c.is_told
     run = select(runs.c.id).filter_by(id=row.run_id).with_for_update(read=True, key_share=True)
     run_id = connection.scalar(run)
     for texts, which in (entry_texts, spent), (digest_texts, digest_texts.c.digest_id == digest_id):
         change = update(texts).values(kept_by=run_id) if run_id else delete(texts)
         connection.execute(change.where(which))
+
+
+def _is_unwanted(connection: Connection) -> ColumnElement[bool]:
+    """Of a text: it hangs on no run, and no schedule or undelivered digest can still need it."""
+    scheduled = select(func.min(schedules.c.told_upto)).where(schedules.c.series.is_not(None))
+    pending = select(func.min(digests.c.after)).join(deliveries).where(_IS_PENDING)
+    unwanted: ColumnElement[bool] = entry_texts.c.kept_by.is_(None)
+    for still_wanted in (scheduled, pending):
+        if (after := connection.scalar(still_wanted)) is not None:
+            unwanted &= entry_texts.c.entry_id <= after
+    return unwanted

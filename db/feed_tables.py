@@ -1,7 +1,7 @@
 """Feeds, their entries, schedules and digests.
 
 Texts hang on a run through `kept_by`, so purging the run deletes them. It stays empty for as long
-as a digest may need the text, and so purge and retention can make no digest skip an entry.
+as a digest may need the text, and so purging runs makes no digest skip an entry.
 """
 
 from sqlalchemy import (

@@ -3,7 +3,8 @@
 from datetime import datetime
 from pathlib import Path
 
-from db.digests import entry_before, save_read_digest, told_upto
+from db.digests import count_forgotten, entry_before, save_read_digest, told_upto
+from db.feeds import list_feeds
 from db.locks import try_lock
 from gistmill.errors import SetupError
 from gistmill.options import Options
@@ -39,6 +40,9 @@ def digest(
             if consumes and not is_held:
                 raise SetupError("another `gistmill digest` is at work on the same entries")
             after = told_upto(store, scope) if start is None else entry_before(store, start)
+            feeds = [feed.id for feed in list_feeds(store, scope.group)]
+            if gone := count_forgotten(store, after, feeds):
+                say(f"Left out {plural(gone, 'article')} that purging or retention has deleted.")
             order = Order(scope, after, now, lasting(options).model_dump(exclude_unset=True))
             edition = make_edition(store, order, lambda run_id: follow(store, run_id, None, None))
             made = edition.digest

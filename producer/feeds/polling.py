@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from sqlalchemy.exc import SQLAlchemyError
 
+from db.digests import forget_texts
 from db.feeds import Feed, Sighting, list_feeds, record_poll
 from db.locks import try_lock
 from db.store import Store
@@ -18,8 +19,10 @@ from producer.feeds.visiting import failed_state, visit
 from producer.growing import GrowingRun
 from producer.terminal import plural
 from workers.isolation import Stopped
+from workers.settings import Settings
 
 FEEDS_AT_ONCE = 128
+_UNTOLD_DAYS = 35  # whatever the retention time, a monthly digest misses nothing
 
 
 @dataclass
@@ -48,6 +51,8 @@ def poll(
 ) -> Poll:
     """Each feed is recorded as soon as it is done, so an interruption loses none that was."""
     with _sole_poller(store, client), GrowingRun(store, options) as run:
+        if days := Settings.from_environment().retention_days:
+            forget_texts(store, now - max(days, _UNTOLD_DAYS) * 86_400)
         feeds = list_feeds(store, group)
         due = [feed for feed in feeds if (feed.rests_until or 0) <= now]
         result = Poll(resting=len(feeds) - len(due))

@@ -7,13 +7,14 @@ from markdown_it import MarkdownIt
 
 from benchmarks.story_labels import labelled_sets, pair_counts
 from db import control
-from db.digests import latest_digests, load_digest
+from db.digests import count_forgotten, latest_digests, load_digest
 from db.feed_tables import entry_texts
 from db.queries import count_items
+from db.schedules import remove_schedule
 from gistmill import SetupError
 from gistmill.news.grouping import Report, group_reports
 from producer.digests.rendering import render
-from tests.feeds.newsroom import FLOOD, FLOOD_ELSEWHERE, html, prose, titles
+from tests.feeds.newsroom import DAY, FLOOD, FLOOD_ELSEWHERE, html, prose, titles
 from tests.feeds.sites import item, rss
 from tests.store.steps import rows
 
@@ -107,6 +108,26 @@ def test_purging_skips_no_entry_and_leaves_no_text_once_it_is_told(any_room, sit
     room.purge_all()
     assert (rows(room.store, entry_texts), load_digest(room.store, stored.id)) == (0, None)
     assert room.poll().entries == 0
+
+
+def test_retention_frees_texts_that_no_digest_came_for(any_room, site, tmp_path, monkeypatch):
+    def texts_after(days):
+        room.now += days * DAY
+        room.poll()
+        return rows(room.store, entry_texts)
+
+    room = any_room
+    site.pages["/feed"] = rss(item("A", prose(1)))
+    room.add(site.url + "/feed")
+    monkeypatch.setenv("GISTMILL_RETENTION_DAYS", "2")
+    assert (texts_after(0), texts_after(31)) == (1, 1)
+    yearly = room.schedule("0 0 1 1 *", destinations=[str(tmp_path)])
+    assert texts_after(100) == 1
+    remove_schedule(room.store, yearly)
+    monkeypatch.delenv("GISTMILL_RETENTION_DAYS")
+    assert (texts_after(1), count_forgotten(room.store, 0, [1])) == (1, 0)
+    monkeypatch.setenv("GISTMILL_RETENTION_DAYS", "2")
+    assert (texts_after(1), count_forgotten(room.store, 0, [1])) == (0, 1)
 
 
 def test_a_story_without_a_summary_is_still_listed(room, two_outlets):
