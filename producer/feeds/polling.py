@@ -12,11 +12,13 @@ from db.digests import forget_texts
 from db.feeds import Feed, Sighting, list_feeds, record_poll
 from db.locks import try_lock
 from db.store import Store
+from gistmill.addresses import is_web_address
 from gistmill.errors import unexpected
 from gistmill.options import Options
 from producer.feeds.client import Client
 from producer.feeds.visiting import failed_state, visit
 from producer.growing import GrowingRun
+from producer.sources.fetching import UNRESOLVED
 from producer.terminal import plural
 from workers.isolation import Stopped
 from workers.settings import Settings
@@ -54,7 +56,8 @@ def poll(
         if days := Settings.from_environment().retention_days:
             forget_texts(store, now - max(days, _UNTOLD_DAYS) * 86_400)
         feeds = list_feeds(store, group)
-        due = [feed for feed in feeds if (feed.rests_until or 0) <= now]
+        spared = {feed.id for feed in cut_off(feeds)}
+        due = [feed for feed in feeds if (feed.rests_until or 0) <= now or feed.id in spared]
         result = Poll(resting=len(feeds) - len(due))
         pool = ThreadPoolExecutor(FEEDS_AT_ONCE)
         try:
@@ -73,6 +76,14 @@ def poll(
             pool.shutdown(wait=False, cancel_futures=True)
         result.run_id = run.id
         return result
+
+
+def cut_off(feeds: list[Feed]) -> list[Feed]:
+    """When no site answers, those that are not found any more: this machine is offline."""
+    remote = [feed for feed in feeds if is_web_address(feed.address)]
+    if any(feed.health == "ok" for feed in remote):
+        return []
+    return [feed for feed in remote if feed.succeeded_at and UNRESOLVED in (feed.error or "")]
 
 
 def _visit(store: Store, client: Client, feed: Feed, now: float) -> tuple[Feed, list[Sighting]]:

@@ -13,6 +13,7 @@ from zoneinfo import ZoneInfo
 from sqlalchemy.exc import DBAPIError
 
 from db.digests import Edition
+from db.feeds import list_feeds
 from db.queries import count_items
 from db.schedules import Schedule, end_firing, enqueue_changed, fail_firing
 from db.store import Store
@@ -23,7 +24,7 @@ from gistmill.language.words import clean
 from gistmill.options import Options
 from producer.digests.making import Order, make_edition
 from producer.feeds.client import Client
-from producer.feeds.polling import poll
+from producer.feeds.polling import cut_off, poll
 from producer.growing import GrowingRun
 from producer.schedules.times import next_slot
 from producer.sources.folders import folder_entries
@@ -31,6 +32,7 @@ from producer.terminal import plural
 from workers.isolation import Isolation, Stopped
 
 _RETRY_SECONDS = 300
+_OFFLINE_TRIES = 12  # then the digest goes out, and lists the feeds as failed
 _WAIT_SECONDS = 0.2
 
 logger = logging.getLogger(__name__)
@@ -47,6 +49,10 @@ def fire(store: Store, schedule: Schedule, now: float, stop: threading.Event) ->
             with Isolation() as isolation:
                 client = Client(isolation, stop)
                 outcome = str(poll(store, client, task.scope.group, options, now))
+            # A laptop fires its missed slot on waking, before its network is back.
+            offline = cut_off(list_feeds(store, task.scope.group))
+            if any(feed.failures <= _OFFLINE_TRIES for feed in offline):
+                raise SetupError("no feed can be reached; this machine seems to be offline")
         if task.destinations:
             edition = _edition(store, schedule, options, now, stop)
             outcome += f"; {plural(len(edition.digest.articles), 'article')} in the digest"

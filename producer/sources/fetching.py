@@ -17,6 +17,7 @@ from gistmill.errors import DocumentError
 from gistmill.language.words import clean
 from producer.sources.guard import Guard, GuardedTransport
 
+UNRESOLVED = "no connection (its name cannot be looked up)"
 _MAX_REDIRECTS = 10
 _SILENCE_SECONDS = 30
 _CONNECT_SECONDS = 10  # for each of a host's addresses
@@ -165,6 +166,8 @@ def _check_size(size: int, terms: Terms) -> None:
 def _cause(error: httpx.HTTPError) -> str:
     if isinstance(error, httpx.TimeoutException):
         return "the server does not answer; try again later"
+    if isinstance(error.__cause__, socket.gaierror):
+        return f"{UNRESOLVED}; check the address and the network"
     if isinstance(error, httpx.ConnectError | httpx.ProxyError):
         detail = re.sub(r"\[.*?\] ?| \(_ssl.*", "", str(error)).lower()
         return f"no connection ({detail}); check the address and the network"

@@ -72,7 +72,7 @@ class GuardedTransport(httpx.BaseTransport):
             addresses = self._guard.addresses(host)
         except OSError as error:
             if not proxy:  # behind one, this machine may have no DNS
-                raise httpx.ConnectError(str(error)) from None
+                raise httpx.ConnectError(str(error)) from error
         if proxy:
             return transport.handle_request(request)
         for address in addresses[:-1]:

@@ -11,7 +11,7 @@ import pytest
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
-from db.digests import latest_digests, pending_deliveries
+from db.digests import latest_digests, load_digest, pending_deliveries
 from db.queries import finished_results
 from db.schedules import list_schedules, remove_schedule
 from gistmill import SetupError
@@ -99,6 +99,24 @@ def test_downtime_fires_once(room, site, publish, tmp_path):
     assert (site.hits("/feed"), delivered(tmp_path / "out")) == (2, [["A"]])
     room.tick(DAY)  # nothing new, so nothing is sent
     assert (site.hits("/feed"), delivered(tmp_path / "out")) == (3, [["A"]])
+
+
+@pytest.mark.parametrize(("tries", "notices"), [(5, 0), (20, 1)])
+def test_being_offline_costs_no_briefing(room, site, publish, names, tmp_path, tries, notices):
+    names["news.test"], site.pages["/feed"] = "127.0.0.1", rss()
+    room.add(f"http://news.test:{site.server_port}/feed")
+    room.poll()
+    room.schedule(destinations=[str(tmp_path / "out")], format="jsonl")
+    publish(room, "A")
+    del names["news.test"]
+    room.now += 6 * HOUR
+    for _ in range(tries):
+        scheduler.run_due(room.store, room.now, threading.Event())
+        room.now += 300
+    assert len(latest_digests(room.store, 5)) == notices
+    names["news.test"] = "127.0.0.1"
+    room.tick(notices * DAY)
+    assert [titles(load_digest(room.store, d.id)) for d in latest_digests(room.store, 1)] == [["A"]]
 
 
 @pytest.mark.parametrize("has_locks", [True, False])
