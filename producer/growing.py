@@ -1,10 +1,12 @@
 """A run for what a poll, a scan or a digest finds."""
 
+from collections.abc import Iterable
 from typing import Self
 
-from db.runs import Run, end_intake
+from db.control import requeue, runs_having
+from db.runs import Run, end_intake, load_run
 from db.store import Store
-from db.tables import Intake, Stage
+from db.tables import Intake, Stage, State
 from gistmill.options import Options
 from producer.submission import Doorbell, open_run
 from workers.settings import Settings
@@ -40,3 +42,13 @@ class GrowingRun:
 
     def announce(self) -> None:
         self._doorbell.ring(Stage.CHUNK)
+
+
+def waiting_runs(store: Store) -> list[int]:
+    return [id for id in runs_having(store, State.OPEN) if not load_run(store, id).is_paused]
+
+
+def take_over(store: Store, run_ids: Iterable[int]) -> None:
+    """What was left before an upgrade would wait for ever for workers of its own version."""
+    for run_id in run_ids:
+        requeue(store, run_id, states=())

@@ -5,10 +5,7 @@ import time
 from contextlib import nullcontext
 from pathlib import Path
 
-from db import control
 from db.feeds import Feed, add_feeds, list_feeds, remove_feed, runs_with_entries, set_groups
-from db.runs import load_run
-from db.tables import State
 from gistmill.addresses import is_web_address, without_credentials
 from gistmill.errors import DocumentError, SetupError
 from gistmill.language.words import fold
@@ -20,6 +17,7 @@ from producer.feeds.choices import group_name, known_group, lasting
 from producer.feeds.client import Client
 from producer.feeds.polling import poll
 from producer.following import follow
+from producer.growing import take_over, waiting_runs
 from producer.storage import open_store
 from producer.streams import Output
 from producer.terminal import ProgressBar, plural, say
@@ -97,11 +95,10 @@ def run(group: str | None, options: Options, output: Path | None, format: str | 
         say(f"{result}.")
         failures = len(result.failed)
         # An earlier command may have been interrupted, and no other would finish its work.
-        left = runs_with_entries(store, control.runs_having(store, State.OPEN))
+        left = runs_with_entries(store, waiting_runs(store))
+        take_over(store, left)
         for run_id in sorted({*left, result.run_id or 0} - {0}):
-            if not load_run(store, run_id).is_paused:
-                control.requeue(store, run_id, states=())
-                failures += follow(store, run_id, out, None)
+            failures += follow(store, run_id, out, None)
         return failures
 
 

@@ -7,11 +7,10 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 
-from db.control import runs_having
 from db.digests import pending_deliveries
 from db.schedules import list_schedules
 from db.store import Store
-from db.tables import State
+from producer.growing import take_over, waiting_runs
 from producer.schedules.scheduler import run_due, run_scheduler
 from producer.storage import open_store
 from producer.terminal import plural, say
@@ -29,6 +28,7 @@ def scheduler(log_format: str, *, once: bool) -> int:
     with suppress(KeyboardInterrupt), open_store() as store, ExitStack() as exits:
         runner = None
         if not settings.broker_url:
+            take_over(store, waiting_runs(store))
             runner = exits.enter_context(EmbeddedRunner(store, settings, Isolation(), None))
         pool = ThreadPoolExecutor(1)
         exits.callback(pool.shutdown, wait=not once)
@@ -47,7 +47,6 @@ def scheduler(log_format: str, *, once: bool) -> int:
 
 
 def _once(store: Store, stop: threading.Event, *, does_jobs: bool) -> None:
-    before = set(runs_having(store, State.OPEN))
     run_due(store, time.time(), stop)
-    while does_jobs and set(runs_having(store, State.OPEN)) - before and not stop.wait(0.2):
+    while does_jobs and waiting_runs(store) and not stop.wait(0.2):
         pass

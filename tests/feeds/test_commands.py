@@ -1,4 +1,5 @@
 import json
+import threading
 import time
 from contextlib import closing
 from importlib.resources import files
@@ -11,10 +12,12 @@ from typer.testing import CliRunner
 
 from db.feeds import list_feeds
 from db.queries import count_items
+from db.runs import load_run
 from db.store import Store
-from gistmill import SetupError
+from gistmill import SetupError, options
 from producer.cli import app
-from tests.feeds.newsroom import FLOOD, Newsroom, html, prose
+from producer.schedules.scheduler import run_due
+from tests.feeds.newsroom import DAY, FLOOD, Newsroom, html, prose
 from tests.feeds.sites import item, rss
 from tests.waiting import until
 
@@ -112,3 +115,17 @@ def test_a_run_finishes_what_an_interrupted_one_left(cli, site, home, monkeypatc
         room.add(site.url + "/feed")
         room.poll()
     assert json.loads(cli("feeds", "run", "--format", "jsonl").stdout)["title"] == "Left"
+
+
+def test_the_scheduler_finishes_what_an_older_one_left(cli, home, tmp_path, monkeypatch):
+    (inbox := tmp_path / "inbox").mkdir()
+    (inbox / "a.txt").write_text(prose(1))
+    home.mkdir()
+    with Newsroom(home / "gistmill.db", monkeypatch) as room:
+        room.schedule(folder=str(inbox))
+        with monkeypatch.context() as patch:
+            patch.setattr(options, "code_version", lambda: "older")
+            run_due(room.store, room.now + DAY, threading.Event())
+        assert load_run(room.store, 1).recipe.code == "older"
+        assert cli("scheduler", "--once").returncode == 0
+        assert count_items(room.store, 1).done == 1
