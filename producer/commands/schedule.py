@@ -14,7 +14,7 @@ from gistmill.errors import SetupError
 from gistmill.inputs import Columns
 from gistmill.language.words import clean
 from gistmill.options import Options, Recipe
-from producer.digests.mail import MailServer, check_address
+from producer.digests.mail import MailServer, recipients
 from producer.feeds.choices import lasting, scope_of
 from producer.schedules.times import cron_line, next_slot, zone_name
 from producer.storage import open_store
@@ -49,7 +49,7 @@ def polling(
     output: Path | None,
     format: str,
 ) -> Task:
-    destinations = [check_address(each.strip()) for part in mail for each in part.split(",")]
+    destinations = recipients(mail)
     if mail:
         try:
             MailServer.from_environment()

@@ -19,12 +19,19 @@ _PORTS = {"smtp": 587, "smtps": 465, "smtp+plain": 25}
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 _SILENCE_SECONDS = 60
 _ADDRESS = re.compile(r"[\w.!#$%&'*+=?^`{|}~-]+@[\w.-]+")
+_RECIPIENT = re.compile(r'(?:"[^"]*"|[^,;،@])*<[^>]*>|[^,;،\s]+')
 
 
-def check_address(address: str) -> str:
-    if not _ADDRESS.fullmatch(address):
+def recipients(typed: list[str]) -> list[str]:
+    """Also as a mail program copies them: "Ann <ann@example.org>; bo@example.org"."""
+    parts = (part.strip() for each in typed for part in _RECIPIENT.findall(each) or [each])
+    return [_checked(part) for part in parts]
+
+
+def _checked(address: str) -> str:
+    if not _ADDRESS.fullmatch(bare := parseaddr(address)[1]):
         raise SetupError(f"{address!r} is not a mail address such as ann@example.org")
-    return address
+    return bare
 
 
 @dataclass(frozen=True)
@@ -51,9 +58,14 @@ class MailServer:
         user = unquote(url.username or "")
         sender = one_line(os.environ.get("GISTMILL_MAIL_FROM", "")) or None
         if sender:
-            check_address(parseaddr(sender)[1] or sender)
+            _checked(sender)
         sender = sender or (user if _ADDRESS.fullmatch(user) else None)
-        return cls(url.scheme, host, port, user, unquote(url.password or ""), sender)
+        password = unquote(url.password or "")
+        if not (user + password).isascii():  # smtplib's own error would quote the password
+            raise SetupError("the user and password in GISTMILL_SMTP_URL must be ASCII")
+        # A server on that port waits for TLS in silence, and says nothing of the mistake.
+        scheme = "smtps" if port == _PORTS["smtps"] else url.scheme
+        return cls(scheme, host, port, user, password, sender)
 
     def send(self, digest: Digest, recipient: str) -> None:
         """Raises OSError."""

@@ -15,6 +15,7 @@ from db.digests import latest_digests, load_digest, pending_deliveries
 from db.queries import finished_results
 from db.schedules import list_schedules, remove_schedule
 from gistmill import SetupError
+from producer.digests.mail import MailServer, recipients
 from producer.schedules import firing, scheduler
 from producer.schedules.times import cron_line, next_slot, zone_name
 from tests.feeds.newsroom import DAY, HOUR, prose, titles
@@ -211,6 +212,16 @@ def test_mail_to_another_machine_needs_tls(room, publish, names, tls, monkeypatc
     ) as mailbox:
         room.tick(HOUR)
     assert [message["From"] for message in mailbox.messages] == ["me@a.test"]
+
+
+def test_mail_settings_are_taken_as_people_write_them(monkeypatch):
+    typed = ['"Lee, Ann" <ann@a.test>; bo@a.test,', "منى <mona@a.test>، cy@a.test di@a.test"]
+    assert recipients(typed) == [f"{name}@a.test" for name in ("ann", "bo", "mona", "cy", "di")]
+    monkeypatch.setenv("GISTMILL_SMTP_URL", "smtp://me@a.test:hush@news.test:465")
+    assert MailServer.from_environment().scheme == "smtps"
+    monkeypatch.setenv("GISTMILL_SMTP_URL", "smtp://me:سر@news.test")
+    with pytest.raises(SetupError, match="must be ASCII"):
+        MailServer.from_environment()
 
 
 def test_removing_a_schedule_frees_what_it_never_delivered(room, publish, tmp_path):
