@@ -43,7 +43,8 @@ class Output:
     @classmethod
     def of_result(cls, result: Result) -> "Output":
         code = result.error.code if result.error else ""
-        terms = " ".join(search_terms(f"{result.title or ''} {result.summary or ''}"))
+        texts = [result.title, result.summary, *(section.summary for section in result.sections)]
+        terms = " ".join(search_terms(" ".join(filter(None, texts))))
         return cls(result.model_dump_json(), result.status, code, terms or None, result.metrics)
 
     @classmethod
@@ -53,7 +54,7 @@ class Output:
     @classmethod
     def of_plan(cls, plan: Plan, document: Document) -> "Output":
         packed = zlib.compress(_DOCUMENT.dump_json(document), level=1)
-        if plan.scaffold is None:
+        if not plan.scaffolds:
             return replace(cls.of_result(plan.result), document=packed)
         return cls(plan.model_dump_json(), "ready", metrics=plan.result.metrics, document=packed)
 

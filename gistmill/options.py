@@ -17,8 +17,11 @@ from gistmill.folders import pack
 from gistmill.generators.checkpoints import DEFAULT_MODEL, Checkpoint
 from gistmill.guidance import InputFormat
 from gistmill.language.detection import language_code
+from gistmill.language.words import clean, one_line, tokens
 from gistmill.length import Budget, default_words
 from gistmill.limits import MAX_WORDS
+
+MAX_FOCUS_CHARACTERS = 500
 
 
 class Mode(StrEnum):
@@ -55,6 +58,9 @@ class Options(Checked, frozen=True):
     checker: str = CASCADE
     entailment: str | None = None
     language: str | None = None
+    focus: str | None = None
+    """A question or a topic. Only what the document says about it is summarized."""
+    by_section: bool = False
 
     def budget(self, document_words: int, input_format: InputFormat | None = None) -> Budget:
         if self.words:
@@ -90,6 +96,15 @@ class Options(Checked, frozen=True):
         if code is not None and not (code.isascii() and code.isalpha() and 2 <= len(code) <= 3):
             raise ValueError("give a code such as en or ar")
         return code
+
+    @field_validator("focus", mode="before")
+    @classmethod
+    def _have_words(cls, focus: object) -> object:
+        if not isinstance(focus, str):
+            return focus
+        if len(focus) > MAX_FOCUS_CHARACTERS or not tokens(focus):
+            raise ValueError(f"give a question or a topic of up to {MAX_FOCUS_CHARACTERS} letters")
+        return one_line(clean(focus))
 
     @model_validator(mode="after")
     def _have_one_length(self) -> Self:

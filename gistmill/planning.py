@@ -1,11 +1,14 @@
 """The work on a document that needs no generator: an extractive result, and a scaffold."""
 
 import time
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from gistmill.document import Document, Note
 from gistmill.extractors import Extractor, Ranking
+from gistmill.extractors.lead import PlainRanking
+from gistmill.focus.relevance import Relevance, find_relevant
 from gistmill.generators.checkpoints import DEFAULT_MODEL
 from gistmill.guidance import InputFormat
 from gistmill.keywords import keywords
@@ -14,12 +17,22 @@ from gistmill.length import Budget
 from gistmill.options import Mode, Options
 from gistmill.prose import Prose
 from gistmill.quoting import quote, shorten, verbatim, with_sound_opening
-from gistmill.results import Method, Metrics, Result
+from gistmill.results import Method, Metrics, Result, SectionSummary, Sentence, joined
 from gistmill.scaffold import Plan, Scaffold, unsupported_language
+from gistmill.sections import MainSection, main_sections
 
 PART_WORDS = 60  # what a news model writes when nothing forces its length
 SHORT_SCAFFOLD_WORDS = 260
 LONG_SCAFFOLD_RATIO = 1.2
+
+
+@dataclass
+class _Summary:
+    """Of a document or of one section."""
+
+    sentences: list[Sentence]
+    notes: list[Note] = field(default_factory=list)
+    scaffold: Scaffold | None = None
 
 
 class Planner:
@@ -34,45 +47,26 @@ class Planner:
         """`started` is the performance counter from before the document was read."""
         options = self._options
         prose = Prose(document)
-        source_words = sum(count_words(document.slice(span)) for span in document.sentences)
-        can_write = self._can_write(document.language)
-        budget = options.budget(source_words, self._input_format if can_write else None)
+        source_words = _source_words(document)
+        budget = self._budget(document, source_words)
         notes = list(document.notes)
         if 4 * source_words < count_words(document.text):
             message = (
                 "Most of its text is tables, listings or references, which are not summarized."
             )
             notes.append(Note("mostly_set_aside", message))
-        scaffold = None
 
-        distinct = np.flatnonzero(prose.is_first_use).tolist()
-        if _fits_whole(prose, distinct, budget):
-            sentences = verbatim(prose, distinct)
-            notes.append(
-                Note("already_short", "The document is no longer than its summary would be.")
-            )
-        else:
-            ranking = self._extractor.rank(prose)
-            chosen = with_sound_opening(prose, ranking.select(budget), ranking.order, budget)
-            sentences = quote(prose, chosen)
-            if not sentences:
-                sentences = quote(prose, ranking.order[:1].tolist())
-                if not budget.may_stretch:
-                    sentences = [shorten(sentences[0], budget.amount)]
-                    notes.append(
-                        Note("shortened", "No sentence fitted, so the best was shortened.")
-                    )
-            elif options.mode is Mode.ABSTRACTIVE:
-                if can_write:
-                    extracted = sum(count_words(sentence.text) for sentence in sentences)
-                    words = extracted if budget.in_sentences else budget.amount
-                    scaffold = build_scaffold(
-                        prose, ranking, budget, words, self._input_format, options.domain
-                    )
-                else:
-                    notes.append(unsupported_language(options.adapter or options.model))
+        divisions = main_sections(prose) if options.by_section else []
+        if options.by_section and not divisions:
+            notes.append(Note("no_sections", "No headings divide it, so it has only one summary."))
+        relevance = None
+        if options.focus:
+            relevance = find_relevant(prose, options.focus)
+            notes += relevance.notes
+        overall = self._summarize(prose, budget, relevance)
+        sections, section_scaffolds = self._outline(divisions, relevance)
 
-        summary = " ".join(sentence.text for sentence in sentences)
+        summary = joined(overall.sentences)
         result = Result(
             id=document.id,
             source=document.source,
@@ -80,21 +74,102 @@ class Planner:
             title=document.title,
             summary=summary,
             keywords=keywords(prose),
-            sentences=sentences,
+            sentences=overall.sentences,
+            sections=sections,
             method=Method(mode=Mode.EXTRACTIVE, extractor=options.extractor),
-            notes=notes,
+            notes=notes + overall.notes,
             metrics=Metrics(
                 source_words=source_words,
                 summary_words=count_words(summary),
                 seconds=round(time.perf_counter() - started, 4),
             ),
         )
-        return Plan(result=result, scaffold=scaffold)
+        return Plan(result=result, scaffold=overall.scaffold, section_scaffolds=section_scaffolds)
+
+    def _outline(
+        self, divisions: list[MainSection], relevance: Relevance | None
+    ) -> tuple[list[SectionSummary], dict[int, Scaffold]]:
+        """A section that says nothing about the focus is left out."""
+        sections: list[SectionSummary] = []
+        scaffolds = {}
+        for division in divisions:
+            words = _source_words(division.document)
+            budget = self._budget(division.document, words).for_section(words)
+            own = self._summarize(Prose(division.document), budget, relevance, division.first)
+            if own.scaffold:
+                scaffolds[len(sections)] = own.scaffold
+            if own.sentences:
+                sections.append(
+                    SectionSummary(
+                        heading=division.heading,
+                        **division.span._asdict(),
+                        summary=joined(own.sentences),
+                        sentences=own.sentences,
+                    )
+                )
+        return sections, scaffolds
+
+    def _summarize(
+        self, prose: Prose, budget: Budget, relevance: Relevance | None, first: int = 0
+    ) -> _Summary:
+        if relevance:
+            ranking = relevance.ranking(prose, first)
+            return self._answer(prose, budget, ranking) if ranking else _Summary([])
+        distinct = np.flatnonzero(prose.is_first_use).tolist()
+        if _fits_whole(prose, distinct, budget):
+            note = Note("already_short", "The document is no longer than its summary would be.")
+            return _Summary(verbatim(prose, distinct), [note])
+        ranked = self._extractor.rank(prose)
+        chosen = with_sound_opening(prose, ranked.select(budget), ranked.order, budget)
+        if not chosen:
+            return _best_alone(prose, ranked, budget)
+        return self._with_scaffold(prose, chosen, ranked, budget)
+
+    def _answer(self, prose: Prose, budget: Budget, ranking: Ranking) -> _Summary:
+        """The model only edits what was chosen: it does not know the focus, so it cannot choose."""
+        chosen = ranking.select(budget)
+        if len(chosen) < 2:  # given one sentence, a model adds to it
+            return _best_alone(prose, ranking, budget)
+        only = PlainRanking(prose, ranking.order[np.isin(ranking.order, chosen)])
+        return self._with_scaffold(prose, chosen, only, replace(budget, is_guide=False))
+
+    def _with_scaffold(
+        self, prose: Prose, chosen: list[int], ranking: Ranking, budget: Budget
+    ) -> _Summary:
+        options, summary = self._options, _Summary(quote(prose, chosen))
+        if options.mode is Mode.EXTRACTIVE:
+            return summary
+        if not self._can_write(prose.document.language):
+            summary.notes.append(unsupported_language(options.adapter or options.model))
+            return summary
+        is_focused = options.focus is not None
+        extracted = sum(count_words(sentence.text) for sentence in summary.sentences)
+        words = extracted if budget.in_sentences or is_focused else budget.amount
+        summary.scaffold = build_scaffold(
+            prose, ranking, budget, words, self._input_format, options.domain, is_focused=is_focused
+        )
+        return summary
+
+    def _budget(self, document: Document, words: int) -> Budget:
+        can_write = self._can_write(document.language)
+        return self._options.budget(words, self._input_format if can_write else None)
 
     def _can_write(self, language: str) -> bool:
         if self._input_format:
             return language in self._input_format.languages
         return language == "en" or self._options.model.partition("@")[0] != DEFAULT_MODEL
+
+
+def _source_words(document: Document) -> int:
+    return sum(count_words(document.slice(span)) for span in document.sentences)
+
+
+def _best_alone(prose: Prose, ranking: Ranking, budget: Budget) -> _Summary:
+    [best] = quote(prose, ranking.order[:1].tolist())
+    if budget.may_stretch or budget.cost(count_words(best.text)) <= budget.amount:
+        return _Summary([best])
+    note = Note("shortened", "No sentence fitted, so the best was shortened.")
+    return _Summary([shorten(best, budget.amount)], [note])
 
 
 def _fits_whole(prose: Prose, distinct: list[int], budget: Budget) -> bool:
@@ -113,16 +188,19 @@ def build_scaffold(
     words: int,
     input_format: InputFormat | None = None,
     domain: str | None = None,
+    *,
+    is_focused: bool = False,
 ) -> Scaffold:
     """For a summary of about this many words."""
     count, size = _shape(words, input_format)
-    chosen = np.array(ranking.select(Budget(size)) or ranking.order[:1])
+    offered = ranking.order.tolist() if is_focused else ranking.select(Budget(size))
+    chosen = np.sort(offered or ranking.order[:1])
     ends = np.cumsum(prose.words[chosen])
     part_of = (ends - prose.words[chosen] / 2) * count // ends[-1]
     extracts = [_legible(prose, chosen[part_of == part].tolist()) for part in range(count)]
     extracts = [extract for extract in extracts if extract]
     articles: list[list[int]] = [[] for _ in extracts]
-    if input_format and input_format.is_guided:
+    if input_format and input_format.is_guided and not is_focused:
         articles = [
             _article(prose, extract[0] if part else 0, input_format.max_tokens, extract)
             for part, extract in enumerate(extracts)
@@ -143,6 +221,7 @@ def build_scaffold(
         part_words=-(-words // count),
         budget=budget,
         neighbours=quote(prose, sorted(before.difference(shown))),
+        answer=shown.index(ranking.order[0]) if is_focused else None,
     )
     if input_format:
         domain, terms = domain or input_format.domain_of(prose.document), keywords(prose)

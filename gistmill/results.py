@@ -28,6 +28,17 @@ class Sentence(BaseModel):
     citations: list[Citation]
 
 
+class SectionSummary(BaseModel):
+    """Of the main section or chapter at `document.text[start:end]`."""
+
+    heading: str | None
+    """None for text before the first heading."""
+    start: int
+    end: int
+    summary: str
+    sentences: list[Sentence]
+
+
 class Method(BaseModel):
     mode: Mode
     extractor: str
@@ -63,11 +74,18 @@ class Result(BaseModel):
     summary: str | None = None
     keywords: list[str] = []
     sentences: list[Sentence] = []
+    sections: list[SectionSummary] = Field(default=[], exclude_if=lambda sections: not sections)
+    """With `by_section`. `summary` and `sentences` are then the overall summary."""
     method: Method | None = None
     notes: list[Note] = []
     metrics: Metrics | None = None
     scores: dict[str, float] | None = Field(default=None, exclude_if=lambda scores: scores is None)
     """Against the record's reference, once `gistmill evaluate` has scored it."""
+
+    @property
+    def all_sentences(self) -> list[Sentence]:
+        """The overall summary's, then each section's."""
+        return [*self.sentences, *(each for section in self.sections for each in section.sentences)]
 
     @classmethod
     def failed(cls, error: DocumentError) -> "Result":
@@ -84,3 +102,7 @@ class Result(BaseModel):
             code=self.error.code, message=f"{source}: {self.error.message}"
         )
         return self.model_copy(update={"id": id, "source": source, "error": error})
+
+
+def joined(sentences: list[Sentence]) -> str:
+    return " ".join(sentence.text for sentence in sentences)

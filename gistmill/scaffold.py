@@ -23,6 +23,8 @@ class Scaffold(BaseModel):
     prompts: list[Prompt] = []
     """One for each part, for a model that was trained on an input of its own."""
     max_tokens: int | None = None
+    answer: int | None = None
+    """The passage that best answers a focus. A summary that does not cite it is not used."""
 
     def text_of(self, part: list[int]) -> str:
         return " ".join(self.passages[index].text for index in part)
@@ -35,6 +37,14 @@ class Plan(BaseModel):
     result: Result
     """The extractive result, which is final where there is no scaffold."""
     scaffold: Scaffold | None
+    section_scaffolds: dict[int, Scaffold] = {}
+    """By their places in `result.sections`."""
+
+    @property
+    def scaffolds(self) -> dict[int | None, Scaffold]:
+        """The overall summary's is under None. Empty where no model is needed."""
+        every = [(None, self.scaffold), *self.section_scaffolds.items()]
+        return {place: scaffold for place, scaffold in every if scaffold}
 
 
 def unsupported_language(model: str) -> Note:

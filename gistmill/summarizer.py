@@ -51,7 +51,7 @@ class Summarizer:
         given = 0
         for index, document in enumerate(documents):
             plan = self._plan(document)
-            if plan.scaffold is None:
+            if not plan.scaffolds:
                 finished[index] = plan.result
             else:
                 writer = self._open_writer() if writer is None else writer

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from db.payloads import StoredResult
 from gistmill.language.words import one_line
-from gistmill.results import Citation, Result
+from gistmill.results import Citation, Result, SectionSummary, Sentence
 
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>&|~$#!]|^[-+=]|(?<=^\d)[.)]|(?<=^\d\d)[.)]")
 _FORMULA_START = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
@@ -75,9 +75,19 @@ def _text(result: Result) -> str:
     lines = [f"{result.title} ({name})" if result.title else name]
     if result.error:
         lines.append(f"  Failed: {one_line(result.error.message)}")
-    lines += [f"  {s.text} [{'; '.join(map(_place, s.citations))}]" for s in result.sentences]
+    lines += [f"  {_placed(sentence)}" for sentence in result.sentences]
     lines += [f"  Note: {note.message}" for note in result.notes]
+    for section in result.sections:
+        lines += ["", f"  {_heading(section)}", *(f"    {_placed(s)}" for s in section.sentences)]
     return "\n".join(lines) + "\n\n"
+
+
+def _placed(sentence: Sentence) -> str:
+    return f"{sentence.text} [{'; '.join(map(_place, sentence.citations))}]"
+
+
+def _heading(section: SectionSummary) -> str:
+    return section.heading or "…"
 
 
 def _markdown(result: Result, footnotes: "count[int]") -> str:
@@ -86,20 +96,23 @@ def _markdown(result: Result, footnotes: "count[int]") -> str:
         blocks.append(f"Source: {markdown_text(result.id or '')}")
     if result.error:
         blocks.append(f"**Failed:** {markdown_text(result.error.message)}")
-    marked, cited = [], []
-    for sentence in result.sentences:
-        marked.append(markdown_text(sentence.text))
+    cited = []
+
+    def marked(sentence: Sentence) -> str:
+        text = markdown_text(sentence.text)
         for citation, number in zip(sentence.citations, footnotes, strict=False):
-            marked[-1] += f"[^{number}]"
+            text += f"[^{number}]"
             cited.append(
                 f"[^{number}]: {markdown_text(_place(citation))}: “{markdown_text(citation.text)}”"
             )
-    blocks += [
-        " ".join(marked),
-        *(f"*{markdown_text(note.message)}*" for note in result.notes),
-        *cited,
-    ]
-    return "".join(f"{block}\n\n" for block in blocks if block)
+        return text
+
+    blocks.append(" ".join(map(marked, result.sentences)))
+    blocks += [f"*{markdown_text(note.message)}*" for note in result.notes]
+    for section in result.sections:
+        blocks.append(f"### {markdown_text(_heading(section))}")
+        blocks.append(" ".join(map(marked, section.sentences)))
+    return "".join(f"{block}\n\n" for block in [*blocks, *cited] if block)
 
 
 def markdown_text(text: str) -> str:
@@ -107,9 +120,11 @@ def markdown_text(text: str) -> str:
 
 
 def _csv(result: Result) -> str:
-    places = (", ".join(map(_place, sentence.citations)) for sentence in result.sentences)
+    places = (", ".join(map(_place, sentence.citations)) for sentence in result.all_sentences)
+    outline = (f"{_heading(section)}\n{section.summary}" for section in result.sections)
+    summary = "\n\n".join([result.summary or "", *outline])
     cells = (
-        *(result.id, result.source, result.status, result.language, result.title, result.summary),
+        *(result.id, result.source, result.status, result.language, result.title, summary),
         "; ".join(result.keywords),
         "; ".join(places),
         result.method.mode if result.method else None,

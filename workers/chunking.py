@@ -7,6 +7,7 @@ from db.payloads import Original, Output
 from db.queue import Lease
 from db.tables import Stage
 from gistmill.errors import DocumentError, SetupError
+from gistmill.focus.model import fetch_encoder
 from workers.assignment import Assignment
 from workers.isolation import Isolation
 from workers.stages import chunk_stage, time_allowed
@@ -48,9 +49,13 @@ class ChunkLoop:
         return finished
 
     def _compute(self, original: Original, recipe_id: int) -> Output:
-        seconds = self._assignment.settings.read_seconds or time_allowed(original.content)
         recipe = self._assignment.recipe(recipe_id)
+        has_focus = recipe.options.focus is not None
+        allowed = time_allowed(original.content, has_focus=has_focus)
+        seconds = self._assignment.settings.read_seconds or allowed
         try:
+            if has_focus:
+                fetch_encoder()  # here, where a download shows its progress and is not timed
             extractor = self._assignment.extractor(recipe_id)
             arguments = original, recipe.options, extractor, recipe.input_format
             return self._isolation.call(chunk_stage, *arguments, seconds=seconds)

@@ -21,6 +21,7 @@ from gistmill.readers import Content
 
 _BASE_SECONDS = 120
 _SECONDS_PER_MEGABYTE = 120  # a scan that needs OCR is the slowest honest input
+_FOCUS_SECONDS = 900  # for the most that is searched by meaning, on a slow core
 
 _extractor = lru_cache(maxsize=8)(load_extractor)
 
@@ -42,13 +43,13 @@ def chunk_stage(
     return replace(output, seconds=time.perf_counter() - started)
 
 
-def time_allowed(content: Path | bytes) -> float:
+def time_allowed(content: Path | bytes, *, has_focus: bool = False) -> float:
     """Seconds after which reading counts as hung."""
     try:
         size = content.stat().st_size if isinstance(content, Path) else len(content)
     except OSError:  # the stage will say what is wrong
         size = 0
-    return _BASE_SECONDS + _SECONDS_PER_MEGABYTE * size / MEGABYTE
+    return _BASE_SECONDS + _FOCUS_SECONDS * has_focus + _SECONDS_PER_MEGABYTE * size / MEGABYTE
 
 
 def _bytes(original: Original) -> bytes:

@@ -58,6 +58,13 @@ Port = Annotated[int, Option(min=1, max=65_535)]
 Words = Annotated[int | None, Option(help="At most this many words.")]
 Sentences = Annotated[int | None, Option(help="This many sentences.")]
 Ratio = Annotated[float | None, Option(help="This share of the document, such as 0.1.")]
+Focus = Annotated[
+    str | None,
+    Option(metavar="TEXT", help="Summarize only what it says about this question or topic."),
+]
+BySection = Annotated[
+    bool | None, Option("--by-section", help="Add a summary of each main section or chapter.")
+]
 Mode = Annotated[
     str | None,
     Option(metavar="abstractive|extractive", help="extractive only quotes, and needs no model."),

@@ -8,7 +8,7 @@ from typer import Argument, Context, Option, Typer
 
 from producer.cli import arguments as the
 from producer.cli.exits import finish
-from producer.cli.groups import columns_of, options_of, with_columns, with_options
+from producer.cli.groups import columns_of, options_of, with_columns, with_common_options
 
 app = Typer()
 feeds = Typer(help="Follow news feeds.", no_args_is_help=True)
@@ -87,7 +87,7 @@ def remove_feeds(
 
 
 @feeds.command("run")
-@with_options
+@with_common_options
 def run_feeds(
     context: Context,
     group: Group = None,
@@ -107,7 +107,7 @@ def run_feeds(
 
 
 @app.command()
-@with_options
+@with_common_options
 def digest(
     context: Context,
     group: Group = None,
@@ -130,7 +130,7 @@ def digest(
 
 
 @schedule.command("add")
-@with_options
+@with_common_options
 @with_columns
 def add_schedule(
     context: Context,

@@ -36,7 +36,7 @@ def group(**members: Any) -> Callable[[Command], Command]:
     return decorate
 
 
-with_options = group(
+with_common_options = group(
     words=the.Words,
     sentences=the.Sentences,
     ratio=the.Ratio,
@@ -52,6 +52,11 @@ with_options = group(
 with_columns = group(
     id_column=the.IdColumn, title_column=the.TitleColumn, text_column=the.TextColumn
 )
+
+
+def with_options(command: Command) -> Command:
+    """For documents. A digest, whose stories have no sections, takes only the common ones."""
+    return with_common_options(group(focus=the.Focus, by_section=the.BySection)(command))
 
 
 def options_of(context: Context) -> "Options":

@@ -85,7 +85,7 @@ class _Marks:
     """Citations may overlap and cross blocks, so the text is cut at every one's edges."""
 
     def __init__(self, result: Result) -> None:
-        cited = [(n, c) for n, s in enumerate(result.sentences, 1) for c in s.citations]
+        cited = [(n, c) for n, s in enumerate(result.all_sentences, 1) for c in s.citations]
         self._edges = sorted({edge for _, c in cited for edge in (c.start, c.end)})
         self._opened: set[int] = set()
         # For each stretch of text: before the first edge, between two, and after the last.

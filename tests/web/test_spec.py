@@ -22,4 +22,4 @@ def test_a_seeded_schemathesis_run_gives_no_server_error(serve, stub, tmp_path):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=900)
     print(done.stdout, done.stderr)
     assert done.returncode == 0
-    assert api.get("/api/runs?limit=1").json()["runs"][0]["id"] > 1  # some were accepted
+    assert submit(api, text=NEWS)["run"]["id"] > 2  # some were accepted, even if since deleted

@@ -14,6 +14,9 @@ from gistmill.prose import Floats, Ints, Prose
 SHORTLIST = 40
 _SENTENCE_WORDS = 25
 _ROUND_WORDS = 300  # a longer summary is chosen in rounds, each from its own stretch of the text
+BOOK_WORDS = 30_000  # from here on, every stretch of the text gets its share of the summary
+_STRETCH_WORDS = 30  # of the summary, at least
+_MAX_STRETCHES = 20
 _FRAGMENT_WORDS = 5
 CONCLUSION_LEAD = 2.0  # in deviations, over the best sentence elsewhere
 # Tiers: the author's own summary comes before all else, and fragments after.
@@ -62,31 +65,60 @@ class LearnedRanking:
         self, candidates: Ints, costs: Ints, room: int, taken: list[int], budget: Budget
     ) -> list[int]:
         prose = self._prose
-        rounds = -(-room * (_SENTENCE_WORDS if budget.in_sentences else 1) // _ROUND_WORDS)
+        words = room * (_SENTENCE_WORDS if budget.in_sentences else 1)
+        is_book = len(candidates) > SHORTLIST and prose.words[candidates].sum() >= BOOK_WORDS
+        if is_book and words >= 2 * _STRETCH_WORDS:
+            count = min(words // _STRETCH_WORDS, _MAX_STRETCHES)
+            return self._choose_throughout(candidates, costs, room, taken, count)
+        rounds = -(-words // _ROUND_WORDS)
         enough = int(np.searchsorted(np.cumsum(costs[candidates]), 3 * room))
         # Each section's best is offered too, or one repetitive section could fill the list.
         section_bests = np.sort(np.unique(prose.section[candidates], return_index=True)[1])
         shortlist = np.union1d(
             candidates[: max(SHORTLIST, enough)], candidates[section_bests[: SHORTLIST // 2]]
         )
-        wanted = prose.terms_among(shortlist)
+        stretches = np.array_split(shortlist, min(rounds, len(shortlist)))
+        offers = [(stretch, int(costs[stretch].sum())) for stretch in stretches]
+        return self._in_rounds(offers, costs, room, taken)
+
+    def _choose_throughout(
+        self, candidates: Ints, costs: Ints, room: int, taken: list[int], count: int
+    ) -> list[int]:
+        """The best sentence of all, and then an equal share from each stretch of the text."""
+        best, others = int(candidates[0]), candidates[1:]
+        room -= int(costs[best])
+        ends = np.cumsum(self._prose.words)
+        stretch_of = (ends[others] - 1) * count // ends[-1]
+        share, offers = -(-room // count), []
+        for stretch in np.unique(stretch_of):
+            own = others[stretch_of == stretch]
+            own = own[costs[own] <= max(share, np.median(costs[own]))]
+            enough = int(np.searchsorted(np.cumsum(costs[own]), 3 * share))
+            offers.append((np.sort(own[: max(SHORTLIST // 4, enough)]), 1))
+        return [best, *self._in_rounds(offers, costs, room, [*taken, best])]
+
+    def _in_rounds(
+        self, offers: list[tuple[Ints, int]], costs: Ints, room: int, taken: list[int]
+    ) -> list[int]:
+        """Each round is offered some sentences, and has a weight by which it shares the room."""
+        prose = self._prose
+        wanted = prose.terms_among(np.concatenate([stretch for stretch, _ in offers]))
         worths = self._model.term_worth(prose, self._salience, wanted)
         worth = np.zeros((len(prose.vocabulary), worths.shape[1]))
         worth[wanted] = worths
         uses = np.zeros(len(prose.vocabulary), np.int64)
         chosen: list[int] = []
-        left = int(costs[shortlist].sum())
-        for stretch in np.array_split(shortlist, min(rounds, len(shortlist))):
+        left = sum(weight for _, weight in offers)
+        for stretch, weight in offers:
             for sentence in taken:
                 np.add.at(uses, prose.terms_of(sentence), 1)
-            offered = int(costs[stretch].sum())
             taken = best_set(
                 Shortlist(prose, stretch, self._priority[stretch], worth, uses),
                 costs[stretch],
-                room * offered // left,
+                room * weight // left,
             )
             chosen += taken
-            room, left = room - int(costs[taken].sum()), left - offered
+            room, left = room - int(costs[taken].sum()), left - weight
         return chosen
 
 

@@ -24,8 +24,14 @@ function add(more) {
 }
 
 function send() {
-  const { text, words, mode } = Object.fromEntries(new FormData(form));
-  const options = { mode, priority: PRIORITY, ...(words && { words: Number(words) }) };
+  const { text, words, mode, focus, by_section } = Object.fromEntries(new FormData(form));
+  const options = {
+    mode,
+    priority: PRIORITY,
+    by_section: Boolean(by_section),
+    ...(words && { words: Number(words) }),
+    ...(focus.trim() && { focus }),
+  };
   const lines = text.trim().split(/\s+/);
   const urls = lines.every((line) => /^https?:\/\//i.test(line)) ? lines : undefined;
   if (!files.size) {

@@ -1,0 +1,1 @@
+"""What a document says about a question or a topic."""
