@@ -1,6 +1,6 @@
 """A small generator for a language that has none, warm-started from a multilingual encoder.
 
-    python benchmarks/warm_start.py PREPARED_CORPUS OUTPUT MINUTES
+    python benchmarks/warm_start.py PREPARED_CORPUS OUTPUT EPOCHS
 
 The encoder's lower layers become those of a BART, whose vocabulary is trimmed to the corpus.
 A new decoder would need hours to discover copying, so its attention is fitted to copy beforehand.
@@ -164,7 +164,7 @@ def copy_pair(example, vocabulary, chance, skipped):
     return Pair(source, [0, *sentences[skipped], 2]), 1 + sum(map(len, sentences[:skipped]))
 
 
-def main(corpus, output, minutes):
+def main(corpus, output, epochs):
     torch.manual_seed(0)
     chance, folder = random.Random(0), Path(output)
     splits = open_splits([Path(corpus)], Columns())
@@ -191,7 +191,7 @@ def main(corpus, output, minutes):
         tokenizer.save_pretrained(folder)
         Card(kind="model", input=input_format).save(folder)
 
-    schedule = Schedule(learning_rate=5e-4, batch_size=16, epochs=3, minutes=float(minutes))
+    schedule = Schedule(learning_rate=5e-4, batch_size=16, epochs=int(epochs))
     with watching() as watch:
         fit(Seq2SeqTask(model), train, dev[:100], schedule, folder, save, watch)
 

@@ -2,7 +2,9 @@
 
 import os
 import secrets
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from db import queue
@@ -10,6 +12,7 @@ from db.runs import load_recipe
 from db.store import Store
 from db.tables import Stage
 from gistmill.adapters import Adapter
+from gistmill.cards import read_card
 from gistmill.errors import ModelError
 from gistmill.fingerprints import code_version
 from gistmill.folders import unpack
@@ -58,9 +61,10 @@ class Assignment:
     def extractor(self, recipe_id: int) -> str:
         """Its name, or a folder on this machine that holds its weights."""
         recipe = self.recipe(recipe_id)
-        if recipe.extractor_hash:
-            return str(self._unpacked(recipe_id) / "extractor")
-        return recipe.options.extractor
+        if not recipe.extractor_hash:
+            return recipe.options.extractor
+        _download_encoder(folder := self._unpacked(recipe_id) / "extractor")
+        return str(folder)
 
     def checkpoint(self, recipe_id: int) -> Checkpoint:
         """With any adapter in a folder on this machine."""
@@ -83,3 +87,11 @@ class Assignment:
                 raise FileNotFoundError("its folders were purged from the store")
             folder = self._folders[recipe_id] = unpack(packed)
         return folder
+
+
+@cache
+def _download_encoder(extractor: Path) -> None:
+    """Here, where no document's time limit runs. Loading it will report any failure."""
+    if (card := read_card(extractor)) and card.base:
+        with suppress(Exception):
+            Checkpoint(name=card.base.name, revision=card.base.revision).fetch()

@@ -20,12 +20,13 @@ ALL_LAYERS = "all-linear"
 _QUERY_OR_VALUE = re.compile(r"(?:q|v|query|value)(?:_proj|_lin)?")
 
 
-def add_lora(model: nn.Module, rank: int, targets: Sequence[str], base_name: str) -> Any:
+def add_lora(model: Any, rank: int, targets: Sequence[str], base_name: str) -> Any:
     """Freezes the model. With no targets, the attention's queries and values are adapted."""
     layers = {
         name.rpartition(".")[2]
         for name, module in model.named_modules()
-        if isinstance(module, nn.Linear)
+        # The output layer often shares the embeddings' weights, which a merge would change too.
+        if isinstance(module, nn.Linear) and module is not model.get_output_embeddings()
     }
     chosen = sorted(targets or filter(_QUERY_OR_VALUE.fullmatch, layers)) or [ALL_LAYERS]
     if chosen != [ALL_LAYERS] and (unknown := set(chosen) - layers):

@@ -9,7 +9,6 @@ import numpy as np
 import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
 
 from gistmill.cards import read_card
 from gistmill.corpora.normalizing import normalize
@@ -20,8 +19,8 @@ from gistmill.extractors.learned.features import standardized
 from gistmill.fingerprints import fingerprint
 from gistmill.generators.checkpoints import Checkpoint
 from gistmill.generators.pretrained import load_encoder
-from gistmill.precision import fast_dtype
 from gistmill.prose import Floats, Prose
+from gistmill.tensors import fast_dtype, padded
 
 MAX_TOKENS = 96
 MAX_SENTENCES = 1000  # of a longer document, the encoder reads those whose context is best
@@ -65,8 +64,7 @@ class SentenceClassifier(nn.Module):
     def forward(self, sentences: Sequence[list[int]], context: Tensor) -> Tensor:
         """For each sentence, the log odds that it belongs in a summary."""
         device = self.head.weight.device
-        rows = [torch.tensor(tokens, dtype=torch.int64) for tokens in sentences]
-        tokens = pad_sequence(rows, True, -1).to(device)
+        tokens = padded(sentences, -1).to(device)
         mask = tokens >= 0
         states = self.encoder(input_ids=tokens.clamp(min=0), attention_mask=mask).last_hidden_state
         pooled = (states.float() * mask[..., None]).sum(dim=1) / mask.sum(1, True).clamp(min=1)
@@ -110,10 +108,12 @@ def _loaded(folder: Path, revision: str) -> tuple[SentenceClassifier, Any]:
     card = read_card(folder)
     if card is None or card.base is None:
         raise FileNotFoundError("it holds no classifier")
-    base = Checkpoint(name=card.base.name, revision=card.base.revision).fetch()
-    if not base.is_dir():
-        raise FileNotFoundError(f"its encoder should be in {base}, and there is no such folder")
-    encoder, tokenizer = load_encoder(base, adapter=folder)
+    base = Checkpoint(name=card.base.name, revision=card.base.revision)
+    try:
+        base.verify()
+    except ValueError:
+        raise ValueError(f"its encoder in {base.name} is missing or has changed") from None
+    encoder, tokenizer = load_encoder(base.fetch(), adapter=folder)
     model = SentenceClassifier(encoder.to(fast_dtype(torch.device("cpu"))))
     model.head.load_state_dict(load_file(folder / HEAD_FILE))
     return model.eval(), tokenizer

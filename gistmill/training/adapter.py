@@ -6,10 +6,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import torch
 from pydantic import Field
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
 from gistmill.adapters.lora import add_lora, base_hash, save_lora
 from gistmill.cards import Base, Card
@@ -24,6 +22,7 @@ from gistmill.length import Budget
 from gistmill.options import Checked
 from gistmill.planning import SHORT_SCAFFOLD_WORDS, build_scaffold
 from gistmill.prose import Prose
+from gistmill.tensors import padded
 from gistmill.training.bases import claim_folder, freeze_cheaply, loading, open_base
 from gistmill.training.corpus import Example, Report, Splits
 from gistmill.training.loop import Watcher, fit
@@ -59,14 +58,16 @@ class Seq2SeqTask(Task[Pair]):
         self.model = model
 
     def loss(self, batch: Sequence[Pair]) -> Tensor:
-        def padded(rows: list[list[int]], value: int) -> Tensor:
-            return pad_sequence(list(map(torch.tensor, rows)), True, value).to(self.device)
-
-        sources = padded([pair.source for pair in batch], _IGNORED)
+        sources = padded([pair.source for pair in batch], _IGNORED).to(self.device)
+        # Not left to the model, since mBART would start from another token than it does in use.
+        settings = self.model.generation_config
+        start = settings.decoder_start_token_id
+        given = [[settings.bos_token_id if start is None else start, *p.target[:-1]] for p in batch]
         loss: Tensor = self.model(
             input_ids=sources.clamp(min=0),
             attention_mask=sources != _IGNORED,
-            labels=padded([pair.target for pair in batch], _IGNORED),
+            decoder_input_ids=padded(given, 0).to(self.device),
+            labels=padded([pair.target for pair in batch], _IGNORED).to(self.device),
             use_cache=False,
         ).loss
         return loss
@@ -105,6 +106,7 @@ def train_adapter(
                 f"{settings.model} cannot read the corpus's language; choose a --model that can"
             )
         report(f"Left out {left_out:,} documents in a language that the model cannot read")
+    report("Choosing each document's extract")
     input_format = input_format_for(train, settings, vocabulary.window)
     # Our engine never lets a model choose the start token, so it is taught only where it is forced.
     is_forced = model.generation_config.forced_bos_token_id is not None

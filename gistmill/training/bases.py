@@ -13,7 +13,7 @@ from gistmill.engine.linear import best_device
 from gistmill.errors import SetupError, first_line
 from gistmill.extractors import WEIGHTS_FILE
 from gistmill.generators.checkpoints import Checkpoint
-from gistmill.precision import fast_dtype
+from gistmill.tensors import fast_dtype
 
 
 def open_base(

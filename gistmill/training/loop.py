@@ -17,7 +17,7 @@ from gistmill.cards import CHECKPOINT_FILE
 from gistmill.engine.linear import best_device
 from gistmill.errors import SetupError, is_out_of_memory
 from gistmill.places import cache_folder
-from gistmill.precision import fast_dtype
+from gistmill.tensors import fast_dtype
 from gistmill.training.curves import plot_losses
 from gistmill.training.saving import Saver, Weights, changing_weights, copied
 from gistmill.training.schedule import Check, Progress, Schedule

@@ -35,13 +35,14 @@ def tiny(tmp_path_factory):
 
     def save(kind, seed=0, width=32):
         torch.manual_seed(seed)
-        if kind == "bart":
+        if kind in ("bart", "mbart"):
             sizes = {"layers": 1, "attention_heads": 2, "ffn_dim": 32}
             sides = {f"{side}_{k}": v for side in ("encoder", "decoder") for k, v in sizes.items()}
-            config = transformers.BartConfig(
+            family = "Bart" if kind == "bart" else "MBart"
+            config = getattr(transformers, f"{family}Config")(
                 vocab_size=len(names), d_model=width, init_std=0.2, **sides
             )
-            model = transformers.BartForConditionalGeneration(config)
+            model = transformers.AutoModelForSeq2SeqLM.from_config(config)
         elif kind == "t5":
             config = transformers.T5Config(
                 vocab_size=len(names), d_model=width, d_kv=16, d_ff=32, num_layers=1, num_heads=2,

@@ -38,8 +38,9 @@ def test_the_folder_alone_is_enough(adapter, bart):
     assert {path.suffix for path in adapter.iterdir()} == {".json", ".safetensors"}
 
 
-def test_a_model_that_the_engine_does_not_run_is_adapted_too(tiny, adapt):
-    folder = adapt(tiny("t5"), targets=["all-linear"])
+@pytest.mark.parametrize("kind", ["t5", "mbart"])
+def test_a_model_that_the_engine_does_not_run_is_adapted_too(tiny, adapt, kind):
+    folder = adapt(tiny(kind), targets=["all-linear"])
     assert summarize(adapter=folder).summary == SUMMARY
 
 
