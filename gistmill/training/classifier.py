@@ -47,6 +47,7 @@ class Labelled(NamedTuple):
 class _ClassifierTask(Task[Labelled]):
     score_name = "F1"
     uses_dropout = False
+    min_dev_items = 400
 
     def __init__(self, model: SentenceClassifier) -> None:
         super().__init__()

@@ -28,7 +28,7 @@ HISTORY_FILE = "history.json"
 SAVE_SECONDS = 30.0
 _CHECKS = 8  # at even intervals, besides one after each epoch
 _CHECK_SHARE = 0.015  # of the minutes; a check reads only as many dev items as fit into it
-_MIN_DEV_ITEMS = 8
+_CHECK_SPACING = 5  # under a time limit, a check waits for this many times its own duration
 _POOL = 16  # batches whose items are sorted by size together
 _PASS_TOKENS = {"cpu": 2048, "cuda": 8192}  # a larger batch adds up the gradients of several passes
 
@@ -109,7 +109,8 @@ class _Training(Generic[Item]):
             progress.losses.append(self._step(batch))
             self._advance()
             ends_epoch = progress.step % self._epoch_steps == 0
-            if ends_epoch or progress.share - progress.checked_share >= 1 / _CHECKS:
+            interval = max(1 / _CHECKS, _CHECK_SPACING * progress.check_seconds / self._seconds)
+            if ends_epoch or progress.share - progress.checked_share >= interval:
                 self._check()
             elif time.monotonic() >= self._save_at:
                 self._save()
@@ -210,7 +211,7 @@ class _Training(Generic[Item]):
         for items in self._passes(self._dev):
             yield items
             progress.dev_items += len(items)
-            if progress.dev_items >= _MIN_DEV_ITEMS and time.monotonic() > deadline:
+            if progress.dev_items >= self._task.min_dev_items and time.monotonic() > deadline:
                 return
 
     def _save(self) -> None:

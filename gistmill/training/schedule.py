@@ -56,7 +56,7 @@ class Progress(BaseModel):
     @property
     def best(self) -> Check:
         """Among the trained models, so that an untrained one is never passed off as trained."""
-        return max(self.checks[1:], key=lambda check: check.score)
+        return max(self.checks[1:], key=lambda check: (check.score, -check.loss))
 
     @property
     def checks_since_best(self) -> int:

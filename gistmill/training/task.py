@@ -25,6 +25,8 @@ class Task(nn.Module, ABC, Generic[Item]):
     score_name: str | None = None
     """Set by a task whose `assess` has a score other than the negated loss."""
     uses_dropout = True
+    min_dev_items = 8
+    """With fewer, chance would choose the best model, so a check reads these however slow it is."""
 
     @abstractmethod
     def loss(self, batch: Sequence[Item]) -> Tensor:
