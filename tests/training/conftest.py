@@ -65,18 +65,13 @@ def tiny(tmp_path_factory):
 
 
 @pytest.fixture(scope="package")
-def corpus(tmp_path_factory):
+def splits(tmp_path_factory):
     file = tmp_path_factory.mktemp("corpus") / "notices.jsonl"
     records = [
         {"text": notice(seed), "summary": SUMMARY, "domain": "Minutes"} for seed in range(20)
     ]
     file.write_text("".join(json.dumps(record) + "\n" for record in records))
-    return file
-
-
-@pytest.fixture(scope="package")
-def splits(corpus):
-    examples = list(Corpus(corpus, Columns(domain="domain")))
+    examples = list(Corpus(file, Columns(domain="domain")))
     return Splits(examples[:16], examples[16:])
 
 

@@ -5,7 +5,7 @@ import random
 from tests.texts import minutes
 
 NEWS = "Engineers warned that our harbour bridge will close next winter."
-SUMMARY = "Next winter our harbour bridge will close."
+SUMMARY = "Next winter our harbour bridge will close, engineers warned."
 
 
 def notice(seed):

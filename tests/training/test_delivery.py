@@ -22,8 +22,8 @@ from gistmill.readers import Content
 from gistmill.scaffold import Scaffold
 from producer.submission import open_run
 from tests.store.steps import work
+from tests.texts import minutes
 from tests.training.samples import SUMMARY, UNSEEN
-from tests.waiting import until
 
 
 @pytest.fixture(params=["sqlite", "postgresql+psycopg2"])
@@ -33,10 +33,12 @@ def url(request, tmp_path):
     return make_url(request.getfixturevalue("database_url")).set(drivername=request.param)
 
 
-def test_a_killed_training_resumes(cli, corpus, bart, tmp_path):
+def test_a_killed_training_resumes(cli, bart, tmp_path):
+    records = [{"text": minutes(8, seed), "summary": minutes(1, seed)} for seed in range(20)]
+    (corpus := tmp_path / "pairs.jsonl").write_text("\n".join(map(json.dumps, records)))
     training = ("train", "adapter", corpus, "-o", "mine", "--model", bart, "--patience", 99)
     with cli(*training, "--epochs", 10_000, wait=False) as process:
-        until(lambda: process.stderr.readline().startswith("Step 5:") or process.poll())
+        assert any(line.startswith("Step 5:") for line in process.stderr)
         process.kill()
     resumed = cli(*training, "--epochs", 3)
     assert resumed.returncode == 0

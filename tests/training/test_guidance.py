@@ -3,8 +3,8 @@ import pytest
 import gistmill
 from gistmill import SetupError
 from gistmill.cards import Card, read_card
+from gistmill.engine.decoding import Batch
 from gistmill.extractors import load_extractor
-from gistmill.generators.engine import EngineGenerator
 from gistmill.generators.pretrained import Vocabulary, load_pretrained
 from gistmill.guidance import InputFormat
 from gistmill.training.adapter import pairs_of
@@ -90,8 +90,8 @@ def test_the_length_is_the_models_own_and_a_longer_one_is_written_in_parts(shown
 def test_a_model_is_given_in_use_the_very_tokens_of_its_training(
     adapter, bart, splits, monkeypatch
 ):
-    given, add = [], EngineGenerator.add
-    monkeypatch.setattr(EngineGenerator, "add", lambda *a: given.append(a[2]) or add(*a))
+    given, add = [], Batch.add
+    monkeypatch.setattr(Batch, "add", lambda *a: given.append(a[2]) or add(*a))
     for example in splits.dev:
         gistmill.summarize(example.document, adapter=adapter, words=10, checker="none")
     model, tokenizer = load_pretrained(bart)
