@@ -1,10 +1,10 @@
 """Loaded into every process under test: a stub model, and named points at which to pause."""
 
 import os
+import random
 import sys
 import time
 from contextlib import contextmanager
-from itertools import count
 from pathlib import Path
 
 FOLDER = Path(os.environ["FAULT_FOLDER"])
@@ -49,7 +49,7 @@ def install_in_worker():
     from db.store import Store
     from workers import generating
 
-    commit, write, writes = queue.commit, Store.write, count(1)
+    commit, write, draw = queue.commit, Store.write, random.Random(0).random
 
     def pausing_commit(store, outputs):
         if outputs:
@@ -63,7 +63,7 @@ def install_in_worker():
     def write_unheard(store):
         with write(store) as connection:
             yield connection
-        if next(writes) % 3 == 0:
+        if draw() < 1 / 3:  # every third could fall in step with claim, retry and release
             raise OperationalError("COMMIT", None, Lost("the reply was lost"))
 
     generating.load_generator, queue.commit = load, pausing_commit
