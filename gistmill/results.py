@@ -54,7 +54,7 @@ class Metrics(BaseModel):
     tokens_in: int = 0
     tokens_out: int = 0
     sentences_written: int = 0
-    """By the generator, before any were checked or left out."""
+    """By the generator, about the document, before any were checked or left out."""
     sentences_replaced: int = 0
     """Of those, how many failed the check."""
 

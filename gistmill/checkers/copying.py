@@ -13,7 +13,7 @@ _CHANGES_TRUTH = (
     | vocabulary.ALLEGATIONS
     | vocabulary.CONDITIONS
 )
-_TAKES_BACK = vocabulary.CONDITIONS | vocabulary.ALLEGATIONS | vocabulary.REFUSALS
+_TAKES_BACK = vocabulary.CONDITIONS | vocabulary.ALLEGATIONS | vocabulary.DENIALS
 _MIN_WORDS = 4
 _SUBJECT_WORDS = 6
 

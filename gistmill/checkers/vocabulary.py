@@ -61,10 +61,11 @@ NEGATIONS = _spellings(
     "not no never nor neither none nobody nothing without unlikely unable hardly "
     "لا لم لن ليس ليست ليسوا لست غير دون بدون عدم بعدم لعدم بلا ألا"
 )
+DENIALS = _spellings("deny denies denied denying false falsely wrongly myth نفى نفت ينفي تنفي")
 # A negation may be reworded as one of these, and these as a negation.
-REFUSALS = _spellings(
-    "fail fails failed failing refuse refuses refused refusing deny denies denied denying false "
-    "falsely wrongly lack lacks lacked little few doubt doubts myth نفى نفت ينفي تنفي رفض رفضت فشل"
+REFUSALS = DENIALS | _spellings(
+    "fail fails failed failing refuse refuses refused refusing lack lacks lacked little few doubt "
+    "doubts رفض رفضت فشل"
 )
 HEDGES = _spellings(
     "may might could possibly possible probably perhaps potentially apparently likely hopefully "

@@ -22,6 +22,7 @@ _MARK = regex.compile(r"[\p{Mn}\u0640]")
 _ARABIC_LETTER = regex.compile(r"[\p{Arabic}&&\p{L}]", regex.V1)
 # Snowball's Arabic stemmer leaves the article on when "and" or "so" is written before it.
 _CONJUNCTION_BEFORE_ARTICLE = regex.compile(r"^[وف](?=[بك]?ال...|لل...)")
+_SOUND_PLURAL = regex.compile(r"(?<=...)ات$")  # without the article, it takes this for a verb
 _ARABIC_SPELLING = str.maketrans("ى٠١٢٣٤٥٦٧٨٩", "ي0123456789")
 
 
@@ -75,7 +76,8 @@ def term(token: str) -> str:
     """The form under which a word is ranked and compared."""
     word = fold(token)
     if has_arabic(word):
-        return _stemmers.arabic(_CONJUNCTION_BEFORE_ARTICLE.sub("", word)) or word
+        singular = _SOUND_PLURAL.sub("ة", _CONJUNCTION_BEFORE_ARTICLE.sub("", word))
+        return _stemmers.arabic(singular) or word
     return _stemmers.english(word)
 
 

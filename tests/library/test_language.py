@@ -138,3 +138,7 @@ def test_brackets_that_say_something_are_kept(sentence):
 def test_a_connective_is_cut_without_respelling_a_term():
     assert without_connective("However, the dam held.") == "The dam held."
     assert without_connective("However, mRNA fell.") == "mRNA fell."
+
+
+def test_an_arabic_plural_is_one_term_with_or_without_the_article():
+    assert len(set(terms("محطات المحطات والمحطات محطة المحطة"))) == 1
