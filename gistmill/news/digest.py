@@ -10,7 +10,7 @@ class Source(BaseModel):
     """One of a story's articles."""
 
     entries: list[int]
-    """Its versions since the last digest. The last one is told."""
+    """Its versions since the last digest, and its copies in other feeds. The last one is told."""
     title: str
     link: str | None
     feed: str

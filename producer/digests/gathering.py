@@ -1,7 +1,7 @@
 """From stored entries to stories, the most widely covered first."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
 from db.digests import StoredEntry
@@ -11,7 +11,7 @@ from gistmill.language.stopwords import is_stopword
 from gistmill.language.words import term, terms, tokens
 from gistmill.news.articles import Article
 from gistmill.news.grouping import Report, group_reports
-from gistmill.news.identity import text_mark
+from gistmill.news.identity import Marks, text_mark
 
 _REVISION_OVERLAP = 0.5  # of the shorter version's terms
 
@@ -62,7 +62,7 @@ def gather(
     wanted = topic_terms(topic or "")
     pieces = [
         piece
-        for piece in _latest((entry for entry in entries if entry.feed_id in feeds), feeds)
+        for piece in _distinct(_latest((e for e in entries if e.feed_id in feeds), feeds))
         if not wanted or any(map(_terms(piece.entry.article).issuperset, wanted))
     ]
     reports = [_report(piece) for piece in pieces]
@@ -86,6 +86,17 @@ def _latest(entries: Iterable[StoredEntry], feeds: Mapping[int, Feed]) -> Iterat
                 yield earlier
         latest[first] = Piece(entry, feeds[entry.feed_id], versions)
     yield from latest.values()
+
+
+def _distinct(pieces: Iterable[Piece]) -> Iterable[Piece]:
+    """A site often carries one article in several of its feeds."""
+    kept: dict[Marks | int, Piece] = {}
+    for piece in pieces:
+        link, article = piece.entry.link, piece.entry.article
+        key = Marks.of("", link, article.title, article.paragraphs) if link else piece.entry.id
+        first = kept.get(key)
+        kept[key] = replace(first, versions=piece.versions + first.versions) if first else piece
+    return kept.values()
 
 
 def _terms(article: Article) -> set[str]:

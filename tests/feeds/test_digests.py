@@ -60,6 +60,18 @@ def test_a_story_is_told_once_and_cites_its_articles(room, two_outlets):
     assert room.digest().stories == []
 
 
+def test_an_article_in_two_feeds_of_its_site_is_listed_once(room, site):
+    for name in ("top", "world"):
+        site.pages[f"/{name}"] = rss(
+            item("Photo", link=f"/photo?utm_source={name}"), item("Flood", html(FLOOD), link="/a")
+        )
+        room.add(f"{site.url}/{name}")
+    room.poll()
+    assert titles(room.digest()) == ["Flood", "Photo"]
+    room.purge_all()
+    assert rows(room.store, entry_texts) == 0
+
+
 def test_a_model_writes_a_story_too(room, two_outlets, stub):
     stub(lambda text: f"{text.split('. ')[0]}. {text.split('. ')[-1]}")
     room.summaries(mode="abstractive", checker="lexical")
