@@ -49,10 +49,11 @@ class Article(BaseModel):
 
 
 def read_article(data: bytes) -> Outline:
-    """One without text, such as a photograph, is told by its headline."""
+    """One without words, such as a photograph or a score, is told by its headline."""
     article = Article.model_validate_json(data)
+    has_words = any(map(str.isalpha, "".join(article.paragraphs)))
     blocks = [
         Block(text, Kind.HEADING, level) if level else Block(text)
-        for level, text in (article.blocks if article.paragraphs else [(0, article.title)])
+        for level, text in (article.blocks if has_words else [(0, article.title)])
     ]
     return Outline(blocks, article.title or None, notes=article.notes)

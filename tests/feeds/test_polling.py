@@ -152,6 +152,11 @@ def test_a_teaser_gets_its_article_or_says_why_not(room, open_site):
     assert [room.poll().entries, room.poll().entries, site.hits("/whole")] == [0, 0, 2]
 
 
+def test_an_entry_without_words_is_told_by_its_headline(room, site):
+    follow(room, site, item("Marsford win the cup", teaser="2-1 🎉"))
+    assert [result.summary for result in room.summaries()] == ["Marsford win the cup"]
+
+
 def test_a_host_that_was_public_stays_so(room, open_site, names, monkeypatch):
     inner = open_site()
     outer = open_site("127.0.0.2", inner.server_port)
