@@ -1,4 +1,4 @@
-"""Where feeds are listed: in OPML files, and in the pages of their sites."""
+"""Where feeds are listed: in OPML and text files, and in the pages of their sites."""
 
 import html
 import re
@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from lxml import etree
 
 from gistmill import limits
+from gistmill.addresses import is_web_address
 from gistmill.errors import DocumentError
 from gistmill.language.words import clean, one_line
 from gistmill.news.feeds import web_link
@@ -62,6 +63,14 @@ def read_opml(data: bytes) -> tuple[str, list[Subscription]]:
         raise DocumentError("empty", "it lists no feeds")
     title = _TITLE.search(text)
     return _unescaped(title[1]) if title else "", found
+
+
+def read_addresses(data: bytes) -> list[Subscription]:
+    """One to a line, with comments after "#". Empty for any other text."""
+    lines = filter(None, (one_line(clean(line)) for line in decode(data).splitlines()))
+    names = [line.split()[0] for line in lines if not line.startswith("#")]
+    is_list = bool(names) and is_web_address(names[0])
+    return [Subscription(name, "", None) for name in names if is_list]
 
 
 def write_opml(subscriptions: Iterable[Subscription]) -> str:

@@ -12,7 +12,13 @@ from gistmill.addresses import is_web_address, without_credentials
 from gistmill.errors import DocumentError
 from gistmill.language.words import clean
 from gistmill.news.feeds import parse_feed, web_link
-from gistmill.news.subscriptions import is_opml, likely_feeds, read_opml
+from gistmill.news.subscriptions import (
+    Subscription,
+    is_opml,
+    likely_feeds,
+    read_addresses,
+    read_opml,
+)
 from producer.feeds.client import Client, file_bytes
 from producer.sources.fetching import FetchError
 from producer.sources.guard import Guard
@@ -41,7 +47,7 @@ def find_feeds(client: Client, name: str, warn: Warn) -> list[Feed]:
         warn(f"{without_credentials(url)} is kept for the next poll, though {error}.")
         return [Feed(address=url, named_host=guard.named_host)]
     if is_opml(data):  # someone else's list, so it vouches for no other private host
-        return _listed(data, lambda _: guard.named_host, warn)
+        return _listed(read_opml(data)[1], lambda _: guard.named_host, warn)
     try:
         title = client.parse(response, data).title
     except DocumentError as error:
@@ -67,17 +73,20 @@ def web_address(name: str) -> str | None:
 
 
 def _in_file(client: Client, name: str, warn: Warn) -> list[Feed]:
-    if is_opml(data := file_bytes(name)):
-        return _listed(data, lambda url: Guard.naming(url).named_host, warn)
+    data = file_bytes(name)
+    if listed := read_opml(data)[1] if is_opml(data) else read_addresses(data):
+        return _listed(listed, lambda url: Guard.naming(url).named_host, warn)
     path = Path(name).resolve()
     if not path.is_file() or clean(str(path)) != str(path):
         raise DocumentError("unreadable", "it cannot be read again under that name")
     return [Feed(address=str(path), title=client.read(parse_feed, data).title)]
 
 
-def _listed(data: bytes, named_host: Callable[[str], str | None], warn: Warn) -> list[Feed]:
+def _listed(
+    listed: list[Subscription], named_host: Callable[[str], str | None], warn: Warn
+) -> list[Feed]:
     feeds = []
-    for each in read_opml(data)[1]:
+    for each in listed:
         if url := web_link(web_address(each.address) or "", ""):
             groups = [each.group] if each.group else []
             feeds.append(

@@ -50,9 +50,12 @@ def failed_state(feed: Feed, error: DocumentError, now: float) -> dict[str, Any]
     if isinstance(error, FetchError):
         is_gone = error.status == httpx.codes.GONE
         rest = _LONGEST_REST if is_gone else max(rest, _retry_after(error.retry_after or "", now))
+    # A site that was down when it was added, or that a list named, was not searched for its feed.
+    may_be_site = error.code == "not_a_feed" and not feed.succeeded_at
+    remedy = "; if it is a site, `gistmill feeds add` finds its feed" * may_be_site
     return {
         "failures": failures,
-        "error": one_line(clean(error.message)),
+        "error": one_line(clean(error.message)) + remedy,
         "polled_at": now,
         "rests_until": now + min(rest, _LONGEST_REST) if rest else None,
         "moved_to": None,  # the address that the user gave may lead elsewhere by now

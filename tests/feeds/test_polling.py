@@ -41,6 +41,16 @@ def test_an_address_is_taken_as_people_copy_it(room, site, typed):
     assert (feed.address, feed.title) == (site.url + "/feed", "Harbour News")
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_plain_list_is_imported_and_a_site_in_it_is_named(room, site, tmp_path, encoding):
+    site.pages |= {"/feed": rss(), "/": "<html><p>Home</p></html>"}
+    lines = f"# أخبار\r\n{site.url}/feed  news\r\n\r\n{site.url}/\r\n/etc/hosts\r\n"
+    (tmp_path / "feeds.txt").write_bytes(lines.encode(encoding))
+    assert (len(room.add(tmp_path / "feeds.txt")), len(room.warnings)) == (2, 1)
+    [failed] = room.poll().failed
+    assert "`gistmill feeds add` finds its feed" in failed.error
+
+
 def test_a_list_leads_to_no_file_and_a_fetched_one_to_no_other_private_host(room, open_site):
     site, other = open_site(), open_site("127.0.0.2")
     lines = "".join(f'<outline xmlUrl="{url}"/>' for url in (other.url, "file:///a", "/a.xml"))
