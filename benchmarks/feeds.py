@@ -21,7 +21,13 @@ from story_labels import labelled_sets, news, pair_counts
 from gistmill.language.words import term
 from gistmill.news.grouping import Report, group_reports
 
-FEEDS, SERVERS, DELAY = 500, 50, 0.2
+FEEDS, SAMPLE, SERVERS, DELAY = 500, 50, 50, 0.2
+ONE_BY_ONE = """
+from producer.cli import app
+from producer.feeds import polling
+polling.FEEDS_AT_ONCE = 1
+app()
+"""
 
 
 def quality(corpora: Path) -> None:
@@ -69,28 +75,42 @@ class SlowFeed(BaseHTTPRequestHandler):
         pass
 
 
+def follow(home: Path, ports: list[int], count: int) -> dict[str, str]:
+    """Returns the environment of a new store that follows that many feeds."""
+    lines = (f'<outline xmlUrl="http://127.0.0.1:{ports[n % SERVERS]}/{n}"/>' for n in range(count))
+    home.mkdir()
+    (opml := home / "feeds.opml").write_text(f"<opml>{''.join(lines)}</opml>")
+    env = os.environ | {"GISTMILL_HOME": str(home), "no_proxy": "*"}
+    run([GISTMILL, "feeds", "add", opml, "--first", "0"], env=env, check=True)
+    return env
+
+
+def timed(command: list[str | Path], env: dict[str, str]) -> tuple[float, float]:
+    """Seconds, and CPU seconds."""
+    started, used = time.perf_counter(), sum(os.times()[2:4])
+    run([*command, "feeds", "run", "--mode", "extractive"], env=env, check=True)
+    return time.perf_counter() - started, sum(os.times()[2:4]) - used
+
+
 def polling() -> None:
-    """The whole command. Feeds are sent in full both times, and no entry is summarized."""
-    with ExitStack() as exits, tempfile.TemporaryDirectory() as home:
+    """The whole command. Feeds are sent in full both times, and no entry is summarized.
+
+    One by one, it is timed on two small samples, so that its start is counted only once.
+    """
+    with ExitStack() as exits, tempfile.TemporaryDirectory() as folder:
         ThreadingHTTPServer.request_queue_size = 64
         ports = []
         for _ in range(SERVERS):
             server = exits.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), SlowFeed))
             threading.Thread(target=server.serve_forever, args=[60], daemon=True).start()
             ports.append(server.server_port)
-        lines = (
-            f'<outline xmlUrl="http://127.0.0.1:{ports[n % SERVERS]}/{n}"/>' for n in range(FEEDS)
-        )
-        (opml := Path(home, "feeds.opml")).write_text(f"<opml>{''.join(lines)}</opml>")
-        env = os.environ | {"GISTMILL_HOME": home, "no_proxy": "*"}
-        run([GISTMILL, "feeds", "add", opml, "--first", "0"], env=env, check=True)
-        header("poll", "seconds", "CPU seconds", f"times as fast as {FEEDS} waits of {DELAY} s")
+        whole, one, sample = (follow(Path(folder, str(n)), ports, n) for n in (FEEDS, 1, SAMPLE))
+        header("poll", "seconds", "CPU seconds", "seconds one by one", "times as fast")
         for name in ("first", "second"):
-            started, used = time.perf_counter(), sum(os.times()[2:4])
-            run([GISTMILL, "feeds", "run", "--mode", "extractive"], env=env, check=True)
-            seconds = time.perf_counter() - started
-            cpu = sum(os.times()[2:4]) - used
-            row(name, f"{seconds:.1f}", f"{cpu:.1f}", f"{FEEDS * DELAY / seconds:.1f}")
+            seconds, cpu = timed([GISTMILL], whole)
+            few, more = (timed([sys.executable, "-c", ONE_BY_ONE], env)[0] for env in (one, sample))
+            serial = few + (more - few) * (FEEDS - 1) / (SAMPLE - 1)
+            row(name, f"{seconds:.1f}", f"{cpu:.1f}", round(serial), f"{serial / seconds:.1f}")
 
 
 if __name__ == "__main__":
