@@ -171,6 +171,11 @@ def load_digest(store: Store, digest_id: int) -> Digest | None:
     return Digest.model_validate_json(rows[0].body) if rows else None
 
 
+def last_digest(store: Store, schedule_id: int) -> Digest | None:
+    last = select(func.max(deliveries.c.digest_id)).filter_by(schedule_id=schedule_id)
+    return load_digest(store, store.rows(last)[0][0] or 0)
+
+
 def pending_deliveries(store: Store) -> list[Delivery]:
     """Oldest first."""
     return _deliveries(store, _IS_PENDING)

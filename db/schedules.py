@@ -14,6 +14,7 @@ from db.digests import (
     delivered_upto,
     drop_pending_deliveries,
     insert_digest,
+    last_digest,
     told_upto,
 )
 from db.feed_tables import deliveries, scanned, schedules
@@ -106,6 +107,7 @@ def end_firing(
     own = update(schedules).filter_by(
         id=schedule.id, slot=schedule.slot, told_upto=schedule.told_upto
     )
+    is_news = edition and edition.digest.adds_to(last_digest(store, schedule.id))
     ended = own.values(slot=next_slot, due_at=next_slot, fired_at=now, outcome=outcome, error=None)
     with store.write() as connection:
         take_turn(store, connection, "digests")
@@ -116,7 +118,7 @@ def end_firing(
         task = schedule.task
         series = update(schedules).filter_by(series=task.series)
         connection.execute(series.values(told_upto=edition.upto))
-        if edition.digest.stories or edition.digest.failed_feeds:
+        if is_news:
             due = insert(deliveries).values(
                 digest_id=insert_digest(connection, edition),
                 schedule_id=schedule.id,

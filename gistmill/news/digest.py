@@ -67,3 +67,8 @@ class Digest(BaseModel):
     @property
     def articles(self) -> list[Source]:
         return [source for story in self.stories for source in story.articles]
+
+    def adds_to(self, earlier: "Digest | None") -> bool:
+        """Without stories, a feed that is still dead is no reason for another mail every hour."""
+        known = {feed.url for feed in earlier.failed_feeds} if earlier else set()
+        return bool(self.stories) or any(feed.url not in known for feed in self.failed_feeds)

@@ -120,6 +120,19 @@ def test_being_offline_costs_no_briefing(room, site, publish, names, tmp_path, t
     assert [titles(load_digest(room.store, d.id)) for d in latest_digests(room.store, 1)] == [["A"]]
 
 
+def test_a_dead_feed_alone_is_reported_once(room, site, publish, tmp_path):
+    publish(room, "A")
+    site.pages["/dead"] = 503, {}, ""
+    room.add(site.url + "/dead")
+    room.schedule("0 * * * *", destinations=[str(tmp_path / "out")])
+    room.tick(HOUR)
+    room.tick(HOUR)
+    site.pages["/feed"] = 503, {}, ""
+    room.tick(HOUR)
+    room.tick(HOUR)
+    assert [digest.stories for digest in latest_digests(room.store, 5)] == [0, 1]
+
+
 @pytest.mark.parametrize("has_locks", [True, False])
 def test_two_schedulers_fire_a_slot_once(any_room, site, publish, tmp_path, monkeypatch, has_locks):
     room = any_room
