@@ -35,6 +35,7 @@ _NUMBERED = re.compile(r"&#(?:\d{5,}+|[xX][\da-fA-F]{4,}+);?")
 _ENCODING = re.compile(rb"""\s*<\?xml[^>]{0,100}encoding=["']([\w-]+)""")
 _WESTERN = re.compile(r"(?i)iso[-_]?8859[-_]?1|latin[-_]?1|(?:windows|cp)-?1252")
 _OTHER_SCRIPT = re.compile(rb"[\xc0-\xff]{4}")  # no Western word has four accents in a row
+_CAPTION = re.compile(r"(</?media:)description\b[^<>]{0,200}?(/?>)")
 _FULL_TEXTS = ("fulltext", "full-text", "yandex_full-text")
 
 
@@ -96,9 +97,11 @@ def _xml_feed(text: str, base: str) -> ParsedFeed:
     if not root or _PAGE.search(text, 0, root.start()):
         raise not_a_feed()
     # Without its prolog it declares no entities, which could expand without end.
-    markup = _NUMBERED.sub(_if_valid, clean(text[root.start() :])).encode()
+    markup = _NUMBERED.sub(_if_valid, clean(text[root.start() :]))
+    # Under its own name, feedparser would take a photograph's caption for the full text.
+    stream = io.BytesIO(_CAPTION.sub(r"\1caption\2", markup).encode())
     # As a stream, since feedparser would open a file or an address that bytes name.
-    parsed = feedparser.parse(io.BytesIO(markup), sanitize_html=False, resolve_relative_uris=False)
+    parsed = feedparser.parse(stream, sanitize_html=False, resolve_relative_uris=False)
     if parsed.bozo and not _END.search(text, last.end() if (last := _ENTRY.match(text)) else 0):
         raise _cut_short()
     _check_count(parsed.entries)
@@ -119,6 +122,8 @@ def _xml_entry(entry: Any, base: str) -> FeedEntry | None:
     contents = [body(c) for c in entry.get("content", []) if re.search("^text/|html", c.type)]
     contents += [read_body(_text(entry, n), is_html=True) for n in _FULL_TEXTS if n in entry]
     summaries = [body(entry.summary_detail)] if "summary_detail" in entry else []
+    if not any(each.blocks for each in contents + summaries):  # a video has no other text
+        summaries = [read_body(_text(entry, "media_caption"), is_html=True)]
     date = dict.get(entry, "published_parsed") or dict.get(entry, "updated_parsed")
     guid, link = _text(entry, "id"), _text(entry, "feedburner_origlink") or _text(entry, "link")
     if link == guid and entry.get("guidislink") and not is_web_address(guid):

@@ -133,6 +133,18 @@ def test_careless_titles_links_and_full_texts():
     assert entry.article.paragraphs == [" ".join(FLOOD)]
 
 
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_caption_is_the_text_only_where_there_is_no_other(step):
+    def entry(*parts):
+        space = 'xmlns:media="http://search.yahoo.com/mrss/"'
+        return only(rss(f"<item {space}><link>http://a.test/</link>{''.join(parts)}</item>"))
+
+    caption = f'<media:description type="plain">{" ".join(FLOOD)}</media:description>'
+    teased = entry(*["<description>The pier fell.</description>", caption][::step])
+    assert (teased.article.paragraphs, teased.is_teaser) == (["The pier fell."], True)
+    assert entry(caption).article.paragraphs == [" ".join(FLOOD)]
+
+
 def test_a_careless_feed_is_read_and_a_cut_one_is_not():
     feed = rss(item("Pier", "The pier fell."))
     assert only("\n" + feed.replace("Pier", "Pier & quay\x0b&nbsp;")).article.title == "Pier & quay"
