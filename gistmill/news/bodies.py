@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import regex
 
+from gistmill.errors import DocumentError
 from gistmill.language.words import clean, count_words, one_line
 from gistmill.news.articles import Article
 from gistmill.outline import Block, Outline
@@ -54,7 +55,10 @@ def read_body(text: str, *, is_html: bool) -> Body:
         text, is_html = html.unescape(text), False
         is_marked_up = _TAG.search(text) is not None  # it was escaped twice
     if is_html or is_marked_up:
-        paragraphs = html_paragraphs(parse_html(text))
+        try:
+            paragraphs = html_paragraphs(parse_html(text))
+        except DocumentError:  # its link may do, and the feed's other entries must not suffer
+            return Body([], breaks_off=True)
         # A short line that is mostly a link is for sharing, comments or the next article.
         is_link = [p.style.linked and count_words(p.text) <= _FOOTER_WORDS for p in paragraphs]
         kept = [

@@ -154,6 +154,12 @@ def test_a_careless_feed_is_read_and_a_cut_one_is_not():
             parse_feed(cut.encode())
 
 
+def test_an_unreadable_entry_costs_no_other():
+    feed = rss(item("A", "<div><font>Unclosed. " * 3000, link="http://a.test/"), item("B", "Fine."))
+    deep, fine = parse_feed(feed.encode()).entries
+    assert (deep.is_teaser, fine.article.paragraphs) == (True, ["Fine."])
+
+
 def test_a_feed_opens_no_file(tmp_path):
     (secret := tmp_path / "secret.xml").write_text(rss(item("Secret", "Secret text.")))
     with pytest.raises(DocumentError):
