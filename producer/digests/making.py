@@ -22,7 +22,8 @@ from gistmill.results import Result
 from producer.digests.gathering import Coverage, Piece, gather
 from producer.growing import GrowingRun
 
-_LENGTHS = {"words", "sentences", "ratio"}
+# An option that is given replaces the others of its set too.
+_CHOSEN_TOGETHER = ({"words", "sentences", "ratio"}, {"model", "adapter"})
 
 
 @dataclass(frozen=True)
@@ -69,8 +70,8 @@ def make_edition(store: Store, order: Order, wait: Callable[[int], object]) -> E
 def _options(store: Store, stories: list[Coverage], given: dict[str, Any]) -> Options:
     newest = max((p.entry for story in stories for p in story.pieces), key=lambda entry: entry.id)
     earlier = load_recipe(store, newest.recipe_id)[0].options
-    kept = earlier.model_dump(exclude=_LENGTHS if _LENGTHS & given.keys() else None)
-    return Options.of(**kept | given)
+    replaced = {name for names in _CHOSEN_TOGETHER if names & given.keys() for name in names}
+    return Options.of(**earlier.model_dump(exclude=replaced) | given)
 
 
 def _job(story: Coverage) -> Entry:

@@ -1,4 +1,5 @@
 import json
+from datetime import datetime
 
 import feedparser
 import pytest
@@ -7,12 +8,13 @@ from markdown_it import MarkdownIt
 
 from benchmarks.story_labels import labelled_sets, pair_counts
 from db import control
-from db.digests import count_forgotten, latest_digests, load_digest
+from db.digests import Scope, count_forgotten, latest_digests, load_digest
 from db.feed_tables import entry_texts
 from db.queries import count_items
 from db.schedules import remove_schedule
 from gistmill import SetupError
 from gistmill.news.grouping import Report, group_reports
+from producer.digests import making
 from producer.digests.rendering import render
 from tests.feeds.newsroom import DAY, FLOOD, FLOOD_ELSEWHERE, html, prose, titles
 from tests.feeds.sites import item, rss
@@ -78,6 +80,18 @@ def test_a_model_writes_a_story_too(room, two_outlets, stub):
     flood = next(story for story in room.digest().stories if "Marsford" in story.title)
     written = [sentence for sentence in flood.sentences if sentence.origin == "generated"]
     assert {number for sentence in written for number in sentence.articles} == {1, 2}
+
+
+def test_a_digests_adapter_is_not_put_on_the_polls_model(room, two_outlets, monkeypatch):
+    def refuse(store, options):
+        raise LookupError((options.mode, options.model, options.words, options.sentences))
+
+    room.poll(words=30)
+    monkeypatch.setattr(making, "GrowingRun", refuse)
+    order = making.Order(Scope(), 0, datetime.now(), {"adapter": "mine", "sentences": 2})
+    with pytest.raises(LookupError) as chosen:
+        making.make_edition(room.store, order, room.work)
+    assert chosen.value.args[0] == ("extractive", "", None, 2)
 
 
 def test_each_group_and_topic_has_its_own_last_digest(room, two_outlets):
