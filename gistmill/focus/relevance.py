@@ -21,6 +21,7 @@ _MARGIN = 0.1  # a sentence that is not clearly relevant is kept only this close
 _WORDING_BONUS = 0.1  # for having all of the focus's terms: the encoder makes little of a rare name
 _SCRAP_FINE = 0.08  # a few words, or a question, resemble any short question and answer none
 _SCRAP_WORDS = 7
+_SEQUELS = 3
 _FRAGMENT_WORDS = 3
 _MAX_KEPT = 2000
 _REPEAT_LIKENESS = 0.92
@@ -42,7 +43,8 @@ class Relevance:
 
     def ranking(self, prose: Prose, first: int = 0) -> FocusRanking | None:
         """Of the prose that starts at the document's `first` sentence, if any of it is relevant."""
-        order = []
+        order, sequels = [], list[int]()
+        paragraph = prose.enclosing([span.start for span in prose.document.paragraphs])
         for index in (self.sentences - first).tolist():
             if 0 <= index < len(prose):
                 order.append(index)
@@ -50,7 +52,11 @@ class Relevance:
                     order.append(index - 1)
                 if index + 1 < len(prose) and _asks(prose.sentences[index]):
                     order.append(index + 1)
-        return FocusRanking(prose, np.array(list(dict.fromkeys(order)))) if order else None
+                if prose.words[index] < _SCRAP_WORDS:  # "There are limits." only announces them
+                    following = range(index + 1, min(index + 1 + _SEQUELS, len(prose)))
+                    sequels += [each for each in following if paragraph[each] == paragraph[index]]
+        order = list(dict.fromkeys(order + sequels))
+        return FocusRanking(prose, np.array(order)) if order else None
 
 
 def find_relevant(prose: Prose, focus: str) -> Relevance:
@@ -85,7 +91,7 @@ def _asks(sentence: str) -> bool:
 def _wording(prose: Prose, focus: str) -> tuple[Floats, Flags]:
     """For each sentence, the share of the focus's terms that it has, the rare counting most.
 
-    Also whether it, or its section's heading, has them all.
+    Also whether it, or a heading over it, has them all.
     """
     wanted = {term(token) for token in tokens(focus) if not is_stopword(token)}
     if not wanted:
@@ -95,8 +101,11 @@ def _wording(prose: Prose, focus: str) -> tuple[Floats, Flags]:
         has_it = prose.per_sentence(prose.token_term == prose.vocabulary.get(word, -1)) > 0
         rarity = np.log1p(len(prose) / (1 + has_it.sum()))
         shared, total, counts = shared + rarity * has_it, total + rarity, counts + has_it
-    is_headed = np.array([wanted <= set(terms(s.heading)) for s in prose.document.sections])
-    return shared / total, (counts == len(wanted)) | is_headed[prose.section]
+    is_named, starts = counts == len(wanted), np.array([s.start for s in prose.document.sentences])
+    for section in prose.document.sections:
+        if wanted <= set(terms(section.heading)):
+            is_named[slice(*np.searchsorted(starts, [section.start, section.end]))] = True
+    return shared / total, is_named
 
 
 def _to_read(prose: Prose, closeness: Floats) -> tuple[Ints, list[Note]]:

@@ -97,3 +97,13 @@ def test_the_encoder_agrees_with_transformers():
     for text, vectors in zip(texts, load_encoder().embed(texts), strict=True):
         mean = model(**tokenizer(text, return_tensors="pt")).last_hidden_state[0].mean(0).detach()
         assert (mean / mean.norm()).numpy() @ vectors[0] > 0.99
+
+
+def test_an_announcement_brings_what_it_announces():
+    assert len(quoted(STUDY, focus="limitations").sentences) > 1
+
+
+def test_a_heading_speaks_for_its_subsections(tmp_path):
+    text = f"## Routine\n\n{minutes(20)}\n\n## Annex Q\n\n### Night\n\n{FACT}"
+    (path := tmp_path / "report.md").write_text(text)
+    assert quoted(path, focus="annex Q").summary == FACT
