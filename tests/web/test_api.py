@@ -192,3 +192,11 @@ def _send_everywhere(api, word):
     for path in ("/api/export?format=html", "/api/runs", "/runs", "/failures"):
         assert api.get(path).status_code == 200
     assert api.get("/search", params={"q": word.encode(errors="replace").decode()}).is_success
+
+
+def test_a_focus_and_an_outline_can_be_asked_for(api):
+    files = {"study.md": STUDY.read_bytes()}
+    [result] = upload(api, files, focus="false alarms", by_section="true")["results"]
+    assert "One alarm in six was false." in " ".join(s["summary"] for s in result["sections"])
+    [nothing] = submit(api, text=NEWS, focus="treatment of diabetes")["results"]
+    assert (nothing["summary"], nothing["notes"][0]["code"]) == ("", "focus_not_found")
