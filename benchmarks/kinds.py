@@ -1,6 +1,6 @@
 """How often a focus finds a planted fact, and how evenly and quickly a book is summarized.
 
-    python benchmarks/kinds.py focus CORPORA [--set tuning] [--words 50000]
+    python benchmarks/kinds.py focus CORPORA [--set tuning] [--words 50000 --hosts 1]
     python benchmarks/kinds.py books CORPORA
 
 The facts in planted_facts.tsv and their questions are model-written.

@@ -16,7 +16,7 @@ from gistmill.prose import Flags, Floats, Ints, Prose
 MAX_READ_WORDS = 300_000
 # Scores are cosines, less any fine.
 POSSIBLE = 0.38
-CLEAR = 0.5
+CLEAR_IN_ENGLISH, CLEAR = 0.5, 0.56  # unrelated sentences score higher in Arabic
 _MARGIN = 0.1  # a sentence that is not clearly relevant is kept only this close to the best
 _WORDING_BONUS = 0.1  # for having all of the focus's terms: the encoder makes little of a rare name
 _SCRAP_FINE = 0.08  # a few words, or a question, resemble any short question and answer none
@@ -69,7 +69,8 @@ def find_relevant(prose: Prose, focus: str) -> Relevance:
     is_scrap = (prose.words[read] < _SCRAP_WORDS) | np.array([_asks(text) for text in texts])
     scores += _WORDING_BONUS * shared[read] - _SCRAP_FINE * is_scrap
 
-    is_clear = (scores >= CLEAR) | is_named[read]
+    clear = CLEAR_IN_ENGLISH if prose.document.language == "en" else CLEAR
+    is_clear = (scores >= clear) | is_named[read]
     is_kept = is_clear | (scores >= max(POSSIBLE, scores.max() - _MARGIN))
     order = np.lexsort([-scores, ~is_clear])
     order = order[is_kept[order]][:_MAX_KEPT]
