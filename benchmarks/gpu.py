@@ -47,7 +47,7 @@ def main(documents: int, batches: list[int], layers: int) -> None:
         BartConfig(encoder_layers=layers, decoder_layers=layers)
     )
     config = engine_config.BartConfig.model_validate(original.config.to_dict())
-    engine = Bart(config, engine_tensors(original.eval()), precision)
+    engine = Bart(config, engine_tensors(original.eval(), config), precision)
     original.to(device)
     sources = torch.randint(4, 50_000, (documents, TOKENS_IN), device=device)
     print(torch.cuda.get_device_name() if is_gpu else "No GPU: a dry run", precision)

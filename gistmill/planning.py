@@ -22,7 +22,7 @@ from gistmill.scaffold import Plan, Scaffold, unsupported_language
 from gistmill.sections import MainSection, main_sections
 
 PART_WORDS = 60  # what a news model writes when nothing forces its length
-SHORT_SCAFFOLD_WORDS = 260
+SHORT_SCAFFOLD_WORDS = 200
 LONG_SCAFFOLD_RATIO = 1.2
 
 

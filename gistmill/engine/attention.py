@@ -1,16 +1,21 @@
 """Attention over packed tokens: those of all sequences end to end, with no padding.
 
-Queries are [tokens, heads, size], and keys with their values [tokens, 2, heads, size].
+Queries are [tokens, heads, size], and keys with their values [tokens, 2, heads, size]. The usual
+scale is already in the queries.
 """
 
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import accumulate
 from typing import Any, Protocol, cast
 
 import torch
 from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
+
+from gistmill.engine.precision import Precision
+
+LONG_TOKENS = 100  # with fewer keys, a narrower type does not pay for the conversion
 
 
 class Cache(Protocol):
@@ -36,7 +41,7 @@ class Packing:
     """Sequences as one run of tokens."""
 
     def __init__(
-        self, sequences: Sequence[list[int]], device: torch.device, starts: Sequence[int] = ()
+        self, sequences: Sequence[list[int]], precision: Precision, starts: Sequence[int] = ()
     ) -> None:
         """`starts` is the position of each one's first token, where that is not 0."""
         self.lengths = [len(sequence) for sequence in sequences]
@@ -44,7 +49,8 @@ class Packing:
         for sequence, start in zip(sequences, starts or [0] * len(sequences), strict=True):
             tokens += sequence
             positions += range(start, start + len(sequence))
-        self.tokens, self.positions = torch.tensor([tokens, positions], device=device)
+        self.tokens, self.positions = torch.tensor([tokens, positions], device=precision.device)
+        self._long_dtype = precision.long_attention
 
     @cached_property
     def edges(self) -> Tensor:
@@ -59,13 +65,24 @@ class Packing:
             return _flash(
                 queries, keys, values, self.edges, self.edges, longest, longest, window_size=window
             )
-        parts = (by_head(x).split(self.lengths, 2) for x in (queries, *keys_values.unbind(1)))
-        return packed(
-            [
-                scaled_dot_product_attention(query, keys, values, is_causal=is_causal)
-                for query, keys, values in zip(*parts, strict=True)
-            ]
-        )
+        attended = torch.empty_like(queries, memory_format=torch.contiguous_format)
+        parts = (by_head(x, self.lengths) for x in (attended, queries, *keys_values.unbind(1)))
+        for result, query, keys, values in zip(*parts, strict=True):
+            count = query.shape[1]
+            if count >= LONG_TOKENS:
+                query, keys, values = (x.to(self._long_dtype) for x in (query, keys, values))
+            mask = causal_mask(count, 0, query.dtype, query.device) if is_causal else None
+            result.copy_(attend(query, keys, values, mask))
+        return attended.flatten(1)
+
+
+def attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None = None) -> Tensor:
+    """For one sequence, all as [heads, tokens, size].
+
+    On a CPU, two plain products take as little as half the time of torch's fused kernel.
+    """
+    scores = torch.bmm(queries, keys.mT) if mask is None else torch.baddbmm(mask, queries, keys.mT)
+    return torch.bmm(scores.softmax(2), values)
 
 
 def attend_slots(queries: Tensor, keys_values: Tensor, lengths: Tensor) -> Tensor:
@@ -79,21 +96,22 @@ def attend_slots(queries: Tensor, keys_values: Tensor, lengths: Tensor) -> Tenso
         )
     keys, values = keys_values.permute(2, 0, 3, 1, 4)
     is_used = torch.arange(capacity, device=queries.device) < lengths[:, None, None, None]
-    return scaled_dot_product_attention(queries[:, :, None], keys, values, is_used).flatten(1)
+    return scaled_dot_product_attention(
+        queries[:, :, None], keys, values, is_used, scale=1
+    ).flatten(1)
 
 
 def _flash(*arguments: Any, **options: Any) -> Tensor:
     from torch.nn.attention.varlen import varlen_attn  # slow to import, and for GPUs only
 
-    return cast("Tensor", varlen_attn(*arguments, **options)).flatten(1)
+    return cast("Tensor", varlen_attn(*arguments, scale=1.0, **options)).flatten(1)
 
 
-def by_head(x: Tensor) -> Tensor:
-    """[tokens, heads, size] as [1, heads, tokens, size]."""
-    return x[None].transpose(1, 2)
+def by_head(x: Tensor, lengths: list[int]) -> tuple[Tensor, ...]:
+    """[tokens, heads, size] as each sequence's [heads, tokens, size]."""
+    return x.transpose(0, 1).split_with_sizes(lengths, 1)
 
 
-def packed(attended: list[Tensor]) -> Tensor:
-    """Each sequence's [1, heads, tokens, size], as one [tokens, width]."""
-    parts = [part.transpose(1, 2) for part in attended]
-    return (torch.cat(parts, dim=1) if len(parts) > 1 else parts[0]).flatten(2)[0]
+@lru_cache(maxsize=1024)
+def causal_mask(new: int, known: int, dtype: torch.dtype, device: torch.device) -> Tensor:
+    return torch.full((new, known + new), -torch.inf, dtype=dtype, device=device).triu_(known + 1)

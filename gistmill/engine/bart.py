@@ -26,17 +26,17 @@ class _Weights:
     def __getitem__(self, name: str) -> Tensor:
         return self._tensors[name].to(self._precision.device, self._precision.dtype)
 
-    def linear(self, name: str) -> Linear:
+    def linear(self, name: str, *, consumes: bool = False) -> Linear:
         if f"{name}.scale" not in self._tensors:
             return FloatLinear(self[f"{name}.weight"], self[f"{name}.bias"])
         assert self._precision.bits is not None
         weight, scale, bias = (self._tensors[f"{name}.{n}"] for n in ("weight", "scale", "bias"))
-        return Int8Linear(weight, scale, bias, self._precision.bits)
+        return Int8Linear(weight, scale, bias, self._precision.bits, consumes=consumes)
 
     def projection(self, name: str, heads: int, parts: int) -> Linear:
         """Gives [tokens, parts, heads, size], for attention."""
-        linear, dtype = self.linear(name), self._precision.attention
-        return lambda x: linear(x).to(dtype).view(len(x), parts, heads, -1)
+        linear = self.linear(name)
+        return lambda x: linear(x).view(len(x), parts, heads, -1)
 
     def norm(self, name: str) -> Linear:
         weight, bias = self[f"{name}.weight"], self[f"{name}.bias"]
@@ -49,13 +49,13 @@ class _EncoderLayer:
         self.out = weights.linear(f"{name}.self_attn.out_proj")
         self.attention_norm = weights.norm(f"{name}.self_attn_layer_norm")
         self.widen = weights.linear(f"{name}.fc1")
-        self.narrow = weights.linear(f"{name}.fc2")
+        self.narrow = weights.linear(f"{name}.fc2", consumes=True)
         self.final_norm = weights.norm(f"{name}.final_layer_norm")
 
     def encode(self, x: Tensor, packing: Packing) -> Tensor:
         qkv = self.qkv(x)
         attended = packing.attend(qkv[:, 0], qkv[:, 1:])
-        return self.feed_forward(self.attention_norm(self.out(attended.to(x.dtype)).add_(x)))
+        return self.feed_forward(self.attention_norm(self.out(attended).add_(x)))
 
     def feed_forward(self, x: Tensor) -> Tensor:
         return self.final_norm(self.narrow(torch.ops.aten.gelu_(self.widen(x))).add_(x))
@@ -72,9 +72,9 @@ class _DecoderLayer(_EncoderLayer):
     def decode(self, x: Tensor, cache: Cache, depth: int) -> Tensor:
         qkv = self.qkv(x)
         attended = cache.attend_target(depth, qkv[:, 0], qkv[:, 1:])
-        x = self.attention_norm(self.out(attended.to(x.dtype)).add_(x))
+        x = self.attention_norm(self.out(attended).add_(x))
         attended = cache.attend_source(depth, self.cross_q(x)[:, 0])
-        return self.feed_forward(self.cross_norm(self.cross_out(attended.to(x.dtype)).add_(x)))
+        return self.feed_forward(self.cross_norm(self.cross_out(attended).add_(x)))
 
 
 class _Embedding:
@@ -106,7 +106,7 @@ class Bart:
         self.logits = _classifier(weights) if config.is_classifier else weights.linear("lm_head")
 
     def pack(self, sequences: Sequence[list[int]], starts: Sequence[int] = ()) -> Packing:
-        return Packing(sequences, self.precision.device, starts)
+        return Packing(sequences, self.precision, starts)
 
     def encode(self, sources: Packing) -> Iterator[Tensor]:
         """The sources' keys and values for each decoder layer in turn."""

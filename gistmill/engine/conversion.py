@@ -29,7 +29,7 @@ def convert(
     original, tokenizer = load_pretrained(
         folder, is_classifier=config.is_classifier, adapter=adapter
     )
-    tensors = engine_tensors(original)
+    tensors = engine_tensors(original, config)
     if bits is not None:
         for name in list(filter(_LINEAR.fullmatch, tensors)):
             tensors[name], tensors[name.replace(".weight", ".scale")] = quantize(tensors[name])
@@ -45,8 +45,8 @@ def convert(
     return tensors, tokenizer.backend_tokenizer.to_str()
 
 
-def engine_tensors(original: torch.nn.Module) -> dict[str, Tensor]:
-    """Projections of the same input become one matrix, and tied copies are dropped."""
+def engine_tensors(original: torch.nn.Module, config: BartConfig) -> dict[str, Tensor]:
+    """Tied copies are dropped, queries scaled, and projections of one input made one matrix."""
     tensors = {
         name.removeprefix("model."): tensor
         for name, tensor in original.state_dict().items()
@@ -54,6 +54,10 @@ def engine_tensors(original: torch.nn.Module) -> dict[str, Tensor]:
     }
     if "final_logits_bias" in tensors:
         tensors["lm_head.bias"] = tensors.pop("final_logits_bias")[0]
+    for name in [name for name in tensors if ".q_proj." in name]:
+        is_encoder = name.startswith("encoder.")
+        heads = config.encoder_attention_heads if is_encoder else config.decoder_attention_heads
+        tensors[name] = tensors[name] * (config.d_model / heads) ** -0.5
     for name in [name for name in tensors if ".k_proj." in name]:
         attention, kind = name.split(".k_proj.")
         letters = _FUSED[attention.rpartition(".")[2]]

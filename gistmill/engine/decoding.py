@@ -21,7 +21,7 @@ MAX_CACHED_TOKENS = 6144  # 96 kB each in bart-large
 ENCODER_TOKENS = 512  # the activations of one pass then stay in the processor's cache
 # By how many of the latest tokens match the source. The length must not depend on the batch:
 # it changes the rounding in attention, and through that the summary.
-_DRAFT_LENGTHS = (0, 1, 3, 4, 5, 6, 8)
+_DRAFT_LENGTHS = (0, 2, 4, 6, 8, 8, 10)
 
 
 @dataclass

@@ -30,19 +30,26 @@ class Int8Linear:
     would make a summary depend on the documents beside it.
     """
 
-    def __init__(self, weight: Tensor, scale: Tensor, bias: Tensor, bits: int) -> None:
+    def __init__(
+        self, weight: Tensor, scale: Tensor, bias: Tensor, bits: int, *, consumes: bool = False
+    ) -> None:
+        """`consumes` lets it write over its input, which is still in each core's own cache."""
+        self._consumes = consumes
         self._packed = torch.ops.onednn.qlinear_prepack(weight, None)
         self._scale, self._bias = scale, bias
         self._weight_zeros = torch.zeros(1, dtype=torch.int64)
         # The kernel is only fast on unsigned activations, so they are centred on a zero point.
         self._zero = 1 << (bits - 1)
         self._levels = torch.tensor(self._zero - 1.0)
-        self._rounded_zero = torch.tensor(self._zero + 0.5)
+        # A whole row, since torch does not vectorize an operation with two broadcast numbers.
+        self._rounded_zero = torch.full(weight.shape[1:], self._zero + 0.5)
 
     def __call__(self, x: Tensor) -> Tensor:
         peak = torch.maximum(x.amax(dim=1, keepdim=True), x.amin(dim=1, keepdim=True).neg_())
         steps = self._levels / peak.clamp_(min=1e-12)
-        levels = torch.addcmul(self._rounded_zero, x, steps).to(torch.uint8)
+        levels = torch.addcmul(self._rounded_zero, x, steps, out=x if self._consumes else None).to(
+            torch.uint8
+        )
         y: Tensor = torch.ops.onednn.qlinear_pointwise(
             levels, 1.0, self._zero, self._packed, self._scale, self._weight_zeros,
             None, 1.0, 0, torch.float32, "none", [], "",

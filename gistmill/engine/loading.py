@@ -18,7 +18,7 @@ from gistmill.engine.precision import best_precision
 from gistmill.generators.checkpoints import Checkpoint
 from gistmill.places import cache_folder
 
-_LAYOUT = 1  # raise this when `convert` changes what it writes
+_LAYOUT = 2  # raise this when `convert` changes what it writes
 
 
 @lru_cache(maxsize=2)  # a generator, and the model that checks it

@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 import torch
 from torch import Tensor
-from torch.nn.functional import scaled_dot_product_attention
 
-from gistmill.engine.attention import by_head, packed
+from gistmill.engine.attention import attend, by_head, causal_mask
 from gistmill.engine.bart import Bart
 
 
@@ -17,9 +15,9 @@ class Memory:
     """For each decoder layer."""
 
     source: list[tuple[Tensor, Tensor]] = field(default_factory=list)
-    """Keys and values, each [1, heads, tokens, size]."""
+    """Keys and values, each [heads, tokens, size]."""
     target: list[Tensor] = field(default_factory=list)
-    """[2, 1, heads, capacity, size]"""
+    """[2, heads, capacity, size]"""
     length: int = 0
     """How many target tokens are valid. Lowering it takes back the others."""
 
@@ -27,13 +25,14 @@ class Memory:
 def remember(model: Bart, sources: Sequence[list[int]], capacities: Sequence[int]) -> list[Memory]:
     """Read each source, and make room for that many tokens of its target."""
     packing, memories = model.pack(sources), [Memory() for _ in sources]
+    dtype = model.precision.long_attention
     for keys_values in model.encode(packing):
         heads, size = keys_values.shape[2:]
-        parts = _paired(keys_values).split(packing.lengths, dim=3)
+        parts = _paired(keys_values).split_with_sizes(packing.lengths, 2)
         for memory, part, capacity in zip(memories, parts, capacities, strict=True):
-            keys, values = part.contiguous()
+            keys, values = part.new_empty(part.shape, dtype=dtype).copy_(part)
             memory.source.append((keys, values))
-            memory.target.append(part.new_empty(2, 1, heads, capacity, size))
+            memory.target.append(part.new_empty(2, heads, capacity, size))
     return memories
 
 
@@ -51,31 +50,33 @@ class _Step:
         self._memories, self._counts = memories, counts
 
     def attend_target(self, depth: int, queries: Tensor, keys_values: Tensor) -> Tensor:
-        attended = []
+        counts, attended = self._counts, []
         for memory, count, query, fresh in zip(
             self._memories,
-            self._counts,
-            by_head(queries).split(self._counts, dim=2),
-            _paired(keys_values).split(self._counts, dim=3),
+            counts,
+            by_head(queries, counts),
+            _paired(keys_values).split_with_sizes(counts, 2),
             strict=True,
         ):
-            known = memory.target[depth].narrow(3, 0, memory.length + count)
-            known.narrow(3, memory.length, count).copy_(fresh)
-            mask = _causal_mask(count, memory.length, query.dtype) if count > 1 else None
+            known = memory.target[depth].narrow(2, 0, memory.length + count)
+            known.narrow(2, memory.length, count).copy_(fresh)
+            mask = causal_mask(count, memory.length, query.dtype, query.device)
             keys, values = known.unbind()
-            attended.append(scaled_dot_product_attention(query, keys, values, mask))
-        return packed(attended)
+            attended.append(attend(query, keys, values, mask))
+        return _packed(attended)
 
     def attend_source(self, depth: int, queries: Tensor) -> Tensor:
-        own = zip(by_head(queries).split(self._counts, dim=2), self._memories, strict=True)
-        return packed([scaled_dot_product_attention(q, *memory.source[depth]) for q, memory in own])
+        sources = [memory.source[depth] for memory in self._memories]
+        own = by_head(queries.to(sources[0][0].dtype), self._counts)
+        attended = [attend(query, *source) for query, source in zip(own, sources, strict=True)]
+        return _packed(attended).to(queries.dtype)
 
 
 def _paired(keys_values: Tensor) -> Tensor:
-    """[tokens, 2, heads, size] as [2, 1, heads, tokens, size]."""
-    return keys_values[None].permute(2, 0, 3, 1, 4)
+    """[tokens, 2, heads, size] as [2, heads, tokens, size]."""
+    return keys_values.permute(1, 2, 0, 3)
 
 
-@lru_cache(maxsize=2048)
-def _causal_mask(new: int, known: int, dtype: torch.dtype) -> Tensor:
-    return torch.full((new, known + new), -torch.inf, dtype=dtype).triu_(known + 1)
+def _packed(attended: list[Tensor]) -> Tensor:
+    """Each sequence's [heads, tokens, size], as one [tokens, width]."""
+    return torch.cat(attended, dim=1).transpose(0, 1).flatten(1)

@@ -13,7 +13,8 @@ class Precision:
     dtype: torch.dtype = torch.float32
     bits: int | None = None
     """Of activations, where the linear layers' weights are int8."""
-    attention: torch.dtype = torch.float32
+    long_attention: torch.dtype = torch.float32
+    """For attention to a whole source."""
 
     def __str__(self) -> str:
         name = str(self.dtype).removeprefix("torch.")
@@ -25,9 +26,9 @@ def best_precision() -> Precision:
     if device.type == "cuda":
         has_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
         half = torch.bfloat16 if has_bf16 else torch.float16
-        return Precision(device, half, attention=half)
+        return Precision(device, half, long_attention=half)
     bits = activation_bits()
     # Without instructions of its own, bf16 is slower than fp32.
     is_fast = bits == 8 and torch.backends.cpu.get_cpu_capability() == "AVX512"
     has_bf16 = is_fast and torch.cpu.get_capabilities().get("avx512_bf16")
-    return Precision(bits=bits, attention=torch.bfloat16 if has_bf16 else torch.float32)
+    return Precision(bits=bits, long_attention=torch.bfloat16 if has_bf16 else torch.float32)

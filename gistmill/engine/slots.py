@@ -44,7 +44,7 @@ class _Slots:
         self.source, self.target = (
             torch.zeros(
                 (config.decoder_layers, count, tokens, 2, heads, config.d_model // heads),
-                dtype=precision.attention,
+                dtype=precision.dtype,
                 device=precision.device,
             )
             for tokens in (config.max_position_embeddings, capacity)
@@ -160,7 +160,7 @@ class SlotBatch:
         config, precision = self._model.config, self._model.precision
         torch.cuda.empty_cache()  # of an earlier model's slots
         tokens = config.max_position_embeddings + self._capacity
-        each = config.decoder_layers * tokens * 2 * config.d_model * precision.attention.itemsize
+        each = config.decoder_layers * tokens * 2 * config.d_model * precision.dtype.itemsize
         free = torch.cuda.mem_get_info(precision.device)[0]
         return max(1, min(MAX_SLOTS, int(MEMORY_SHARE * free / each)))
 

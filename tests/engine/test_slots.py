@@ -19,7 +19,17 @@ from tests.engine.test_engine import assert_fp32_matches_transformers, generate,
 
 
 def documented_varlen_attn(
-    query, key, value, cu_seq_q, cu_seq_k, max_q, max_k, *, window_size=(-1, -1), seqused_k=None
+    query,
+    key,
+    value,
+    cu_seq_q,
+    cu_seq_k,
+    max_q,
+    max_k,
+    *,
+    scale,
+    window_size=(-1, -1),
+    seqused_k=None,
 ):
     """What torch says that its kernel computes and requires."""
     assert all(each.stride(-1) == 1 and each.dim() == 3 for each in (query, key, value))
@@ -32,6 +42,7 @@ def documented_varlen_attn(
             query[first:last].transpose(0, 1),
             *(each[start : start + length].transpose(0, 1) for each in (key, value)),
             is_causal=window_size == (-1, 0),
+            scale=scale,
         )
         for (first, last), start, length in zip(pairwise(cu_seq_q), cu_seq_k, lengths, strict=False)
     ]
@@ -76,7 +87,7 @@ def test_cleared_slots_start_afresh(tiny_bart):
 def test_half_precision_stays_close_to_fp32(tiny_bart, kernel, dtype):
     folder, sources = tiny_bart(), random_sources(3)
     exact, half = (
-        engine(folder, each) for each in (Precision(), Precision(dtype=dtype, attention=dtype))
+        engine(folder, each) for each in (Precision(), Precision(dtype=dtype, long_attention=dtype))
     )
     expected, actual = (model.logits(model.echo(sources)[0]).float() for model in (exact, half))
     assert torch.cosine_similarity(expected, actual).min() > 0.99
