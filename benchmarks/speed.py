@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from compileall import compile_dir
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -185,6 +186,8 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--plot", type=Path)
     given = parser.parse_args()
+    for package in ("gistmill", "producer", "workers", "db"):  # as an installed wheel is
+        compile_dir(HERE.parent / package, quiet=1)
     measure(sys.executable, HERE / "ctranslate2_peer.py")
     measure(GISTMILL, "summarize", HERE.parent / "examples")  # converts and caches the weights
     header("work", "peer", "gistmill, a second", "peer, a second", "ratio")

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 
 from gistmill.checkers.entailment import Entailment, Labels, Margins
+from gistmill.devices import best_device
 from gistmill.engine.config import BartConfig, read_config
-from gistmill.engine.linear import best_device
 from gistmill.engine.loading import load_bart
 from gistmill.generators.checkpoints import Checkpoint
 from gistmill.generators.pretrained import load_pretrained

@@ -30,6 +30,7 @@ def find_conflicts(sentence: str, cited: Sequence[str]) -> Iterator[Note]:
     yield from _new_facts(sentence, claim, source)
     yield from _changed_units(claim, source)
     yield from _new_quotations(sentence, source)
+    yield from _stutters(claim, source)
     changes = list(edits(claim, passages[0]))
     is_one_change = sum(bool(edit.added) for edit in changes) == 1
     for edit in changes:
@@ -92,6 +93,15 @@ def _new_quotations(sentence: str, source: Words) -> Iterator[Note]:
         for piece in regex.split(r"\.\.\.|…", quotation):
             if (quoted := keys(words_of(piece))) and " ".join(["", *quoted, ""]) not in running:
                 yield Note("new_quotation", f'The cited text lacks the quotation "{piece}".')
+
+
+def _stutters(claim: Words, source: Words) -> Iterator[Note]:
+    """A weak generator's commonest fault, which the model overlooks."""
+    doubled = {word.key for word, following in pairwise(source) if word.key == following.key}
+    for word, following in pairwise(claim):
+        is_doubled = word.spelling == following.spelling and not following.follows_pause
+        if is_doubled and word.kind in (Kind.CONTENT, Kind.NAME) and word.key not in doubled:
+            yield Note("repeated_word", f'It has "{word.text}" twice.')
 
 
 def _is_false_swap(edit: Edit, source: Words, *, is_alone: bool) -> bool:

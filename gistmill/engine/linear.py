@@ -74,7 +74,3 @@ def activation_bits() -> int | None:
         if all(torch.allclose(layer(ones[:rows]), torch.tensor(256.0)) for rows in (1, 64)):
             return bits
     return None
-
-
-def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")

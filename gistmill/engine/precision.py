@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import torch
 
-from gistmill.engine.linear import activation_bits, best_device
+from gistmill.devices import best_device, fast_dtype
+from gistmill.engine.linear import activation_bits
 
 
 @dataclass(frozen=True)
@@ -23,12 +24,8 @@ class Precision:
 
 def best_precision() -> Precision:
     device = best_device()
+    fast = fast_dtype(device)
     if device.type == "cuda":
-        has_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
-        half = torch.bfloat16 if has_bf16 else torch.float16
+        half = fast if fast is torch.bfloat16 else torch.float16
         return Precision(device, half, long_attention=half)
-    bits = activation_bits()
-    # Without instructions of its own, bf16 is slower than fp32.
-    is_fast = bits == 8 and torch.backends.cpu.get_cpu_capability() == "AVX512"
-    has_bf16 = is_fast and torch.cpu.get_capabilities().get("avx512_bf16")
-    return Precision(bits=bits, long_attention=torch.bfloat16 if has_bf16 else torch.float32)
+    return Precision(bits=activation_bits(), long_attention=fast)

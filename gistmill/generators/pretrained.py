@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import torch
 
-from gistmill.engine.linear import best_device
+from gistmill.devices import best_device
 from gistmill.generators import Generation
 from gistmill.generators.checkpoints import Checkpoint
 

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from gistmill.engine.linear import best_device
+from gistmill.devices import best_device
 from gistmill.errors import SetupError
 from gistmill.generators.checkpoints import Checkpoint
 from gistmill.generators.pretrained import load_encoder

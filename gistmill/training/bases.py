@@ -9,7 +9,7 @@ from torch import nn
 
 from gistmill.adapters import CONFIG_FILE
 from gistmill.cards import CARD_FILE, CHECKPOINT_FILE, read_card
-from gistmill.engine.linear import best_device
+from gistmill.devices import best_device
 from gistmill.errors import SetupError, first_line
 from gistmill.extractors import WEIGHTS_FILE
 from gistmill.generators.checkpoints import Checkpoint

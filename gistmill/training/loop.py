@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 from pydantic_core import to_json
 
 from gistmill.cards import CHECKPOINT_FILE
-from gistmill.engine.linear import best_device
+from gistmill.devices import best_device
 from gistmill.errors import SetupError, is_out_of_memory
 from gistmill.places import cache_folder
 from gistmill.tensors import fast_dtype

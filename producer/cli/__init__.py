@@ -1,5 +1,6 @@
 """The command line: names and exit codes. Each command imports its work only when it is run."""
 
+import gc
 import os
 import sys
 import threading
@@ -24,6 +25,7 @@ for commands in (documents, runs, feeds, serving, services, evaluation, training
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # by default, collecting takes a tenth of the time of imports
     code: int | str | None = 0
     try:
         app()
@@ -41,4 +43,5 @@ def main() -> None:
         with suppress(OSError, AttributeError):
             sys.stdout.flush()
         os._exit(code)
+    gc.freeze()  # or the exit would walk every object once more
     sys.exit(code)

@@ -5,9 +5,10 @@ from collections.abc import Callable
 
 from db import fleet
 from db.tables import Stage
+from gistmill.checkers.entailment import read_labels
 from gistmill.errors import GistmillError, SetupError
 from gistmill.fingerprints import code_version
-from gistmill.generators.checkpoints import DEFAULT_MODEL, Checkpoint
+from gistmill.generators.checkpoints import DEFAULT_MODEL, ENGLISH_ENTAILMENT, Checkpoint
 from gistmill.readers.pdf.ocr import ocr_available
 from producer.health import troubles
 from producer.storage import open_store
@@ -96,9 +97,15 @@ def _device() -> str:
 
 
 def _model() -> str:
-    if folder := Checkpoint.pin(DEFAULT_MODEL).find(may_download=False):
-        return f"{DEFAULT_MODEL} in {folder}"
-    return f"{DEFAULT_MODEL} is not on this machine yet; its first use downloads 1.6 GB"
+    return "; ".join(
+        f"{checkpoint.name} in {folder}"
+        if (folder := checkpoint.find(may_download=False))
+        else f"{checkpoint.name} is not on this machine yet, and its first use downloads 1.6 GB"
+        for checkpoint in (
+            Checkpoint.pin(DEFAULT_MODEL),
+            Checkpoint.pin(ENGLISH_ENTAILMENT, read_labels),
+        )
+    )
 
 
 def _ocr() -> str:

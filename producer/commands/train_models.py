@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from gistmill.engine.linear import best_device
+from gistmill.devices import best_device
 from gistmill.errors import SetupError
 from gistmill.extractors import pin_extractor
 from gistmill.inputs import Columns
