@@ -13,8 +13,9 @@ run: $(INSTALLED)
 serve: $(INSTALLED)
 	$(BIN)/gistmill serve
 
+# Two at a time, since the cluster's tests mostly wait.
 test: $(INSTALLED) services
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=2 --dist=loadfile
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

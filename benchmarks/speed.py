@@ -39,11 +39,11 @@ class Benchmark:
         self.ratios: dict[str, float] = {}
 
     def news(self) -> None:
-        ours = self._job("cnndm")
+        ours, plain = self._job("cnndm"), self._job("cnndm", "--checker=none")
         self._row("News", ours, "CTranslate2", self._peer("ctranslate2", "cnndm", "whole"))
         slow = self._peer("transformers", "cnndm", DEFAULT_MODEL, count=SLOW_PEER_DOCUMENTS)
         self._row("News", ours, "transformers", slow)
-        self._row("News", ours, "--checker none", self._job("cnndm", "--checker=none"), plot=False)
+        self._row("News", ours, "--checker none", plain, plot=False)
 
     def papers(self) -> None:
         ours = self._job("elife")

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from gistmill.cards import read_card
 from gistmill.corpora.normalizing import normalize
+from gistmill.devices import fast_dtype, padded
 from gistmill.errors import SetupError, first_line
 from gistmill.extractors import HEAD_FILE, extractor_files
 from gistmill.extractors.lead import PlainRanking
@@ -20,7 +21,6 @@ from gistmill.fingerprints import fingerprint
 from gistmill.generators.checkpoints import Checkpoint
 from gistmill.generators.pretrained import load_encoder
 from gistmill.prose import Floats, Prose
-from gistmill.tensors import fast_dtype, padded
 
 MAX_TOKENS = 96
 MAX_SENTENCES = 1000  # of a longer document, the encoder reads those whose context is best

@@ -12,6 +12,7 @@ from torch import Tensor
 from gistmill.adapters.lora import add_lora, base_hash, save_lora
 from gistmill.cards import Base, Card
 from gistmill.corpora.normalizing import normalize
+from gistmill.devices import padded
 from gistmill.errors import SetupError
 from gistmill.extractors import Extractor, load_extractor, pin_extractor
 from gistmill.generators.checkpoints import DEFAULT_MODEL, Checkpoint
@@ -22,7 +23,6 @@ from gistmill.length import Budget
 from gistmill.options import Checked
 from gistmill.planning import SHORT_SCAFFOLD_WORDS, build_scaffold
 from gistmill.prose import Prose
-from gistmill.tensors import padded
 from gistmill.training.bases import claim_folder, freeze_cheaply, loading, open_base
 from gistmill.training.corpus import Example, Report, Splits
 from gistmill.training.loop import Watcher, fit

@@ -9,11 +9,10 @@ from torch import nn
 
 from gistmill.adapters import CONFIG_FILE
 from gistmill.cards import CARD_FILE, CHECKPOINT_FILE, read_card
-from gistmill.devices import best_device
+from gistmill.devices import best_device, fast_dtype
 from gistmill.errors import SetupError, first_line
 from gistmill.extractors import WEIGHTS_FILE
 from gistmill.generators.checkpoints import Checkpoint
-from gistmill.tensors import fast_dtype
 
 
 def open_base(

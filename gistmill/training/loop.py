@@ -14,10 +14,9 @@ from filelock import FileLock, Timeout
 from pydantic_core import to_json
 
 from gistmill.cards import CHECKPOINT_FILE
-from gistmill.devices import best_device
+from gistmill.devices import best_device, fast_dtype
 from gistmill.errors import SetupError, is_out_of_memory
 from gistmill.places import cache_folder
-from gistmill.tensors import fast_dtype
 from gistmill.training.curves import plot_losses
 from gistmill.training.saving import Saver, Weights, changing_weights, copied
 from gistmill.training.schedule import Check, Progress, Schedule

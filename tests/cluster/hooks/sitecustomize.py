@@ -47,6 +47,7 @@ def install_in_worker():
 
     from db import queue
     from db.store import Store
+    from gistmill.checkers import cascade
     from workers import generating
 
     commit, write, draw = queue.commit, Store.write, random.Random(0).random
@@ -67,6 +68,7 @@ def install_in_worker():
             raise OperationalError("COMMIT", None, Lost("the reply was lost"))
 
     generating.load_generator, queue.commit = load, pausing_commit
+    cascade.entailment_for = lambda *_: list  # the stub only copies, so there is nothing to judge
     if os.environ.get("FAULT_LOSE_REPLIES"):
         Store.write = write_unheard
 
