@@ -21,7 +21,7 @@ from gistmill.generators.checkpoints import DEFAULT_MODEL, Checkpoint
 
 HERE = Path(__file__).parent
 TUNED_ON = 130  # the first records of each corpus
-SLOW_PEER_DOCUMENTS = 4
+SLOW_PEER_DOCUMENTS = 3
 TOKENS_IN, TOKENS_OUT = 630, 70
 T5 = "google-t5/t5-small"
 
@@ -118,7 +118,7 @@ class Benchmark:
             ("t5-small", T5),
             ("mBART, random", save_mbart(self.scratch / "mbart")),
         ):
-            slow = self._peer("transformers", "cnndm", model, count=3 * SLOW_PEER_DOCUMENTS)
+            slow = self._peer("transformers", "cnndm", model, count=4 * SLOW_PEER_DOCUMENTS)
             ours = self._job("cnndm", "--checker=none", "--model", model)
             self._row(name, ours, "transformers", slow)
         adapter = ("--checker=none", "--adapter", save_lora(self.scratch / "lora"))

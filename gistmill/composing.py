@@ -15,7 +15,7 @@ from gistmill.language.words import count_words, terms
 from gistmill.results import Sentence
 from gistmill.scaffold import Scaffold
 
-KEEP_MARK = 0.6  # above the pass mark, since quoting the source instead costs so little
+KEEP_MARK = 0.6  # a sentence that passes with less is too often wrong, and is left out
 GUIDE_SLACK = 20  # a summary more words than this under its guide length is filled with quotes
 _GUIDE_FILLERS = 2  # for each part: a guide is not worth filling with any but the best passages
 _REPEAT_OVERLAP = 0.8
@@ -70,7 +70,10 @@ def _candidates(
         is_unnamed = (name := replaced_by_pronoun(text, source.text)) and said.isdisjoint(name)
         is_parted = previous is None or previous.is_replacement
         has_no_antecedent = is_parted and looks_back(without_connective(text))
-        if verdict and (verdict.support < KEEP_MARK or is_unnamed or _is_fragment(text, passages)):
+        if verdict and verdict.is_supported and verdict.support < KEEP_MARK:
+            previous = None
+            continue
+        if verdict and (not verdict.is_supported or is_unnamed or _is_fragment(text, passages)):
             previous = _Candidate(source, [closest], closest, is_replacement=True)
         elif verdict and has_no_antecedent:
             previous = _Candidate(source, [closest], closest)

@@ -5,6 +5,7 @@ from itertools import count, islice
 import pytest
 
 import gistmill
+from gistmill.checkers import Verdict
 from gistmill.splitting import generated_sentences
 from tests.texts import ARABIC, NEWS, minutes
 
@@ -124,6 +125,13 @@ def test_a_false_sentence_made_of_true_words_is_replaced(stub):
     result = gistmill.summarize(NEWS, extractor="lead")
     assert "government will run" not in result.summary
     assert (result.metrics.sentences_written, result.metrics.sentences_replaced) == (2, 1)
+
+
+def test_a_sentence_that_barely_passes_is_left_out(stub, monkeypatch):
+    monkeypatch.setattr("gistmill.checkers.cascade._verdict", lambda _: Verdict(0.55))
+    stub(lambda _: "Tickets go on sale in March. The railway will bring back overnight trains.")
+    result = gistmill.summarize(NEWS, extractor="lead")
+    assert ("bring back" in result.summary, codes(result)) == (False, [])
 
 
 STORY = (
