@@ -16,6 +16,7 @@ from torch.nn.functional import scaled_dot_product_attention
 from gistmill.engine.precision import Precision
 
 LONG_TOKENS = 100  # with fewer keys, a narrower type does not pay for the conversion
+_CACHED_SCORES = 800_000  # as many as stay in the processor's cache
 
 
 class Cache(Protocol):
@@ -72,7 +73,9 @@ class Packing:
             if count >= LONG_TOKENS:
                 query, keys, values = (x.to(self._long_dtype) for x in (query, keys, values))
             mask = causal_mask(count, 0, query.dtype, query.device) if is_causal else None
-            result.copy_(attend(query, keys, values, mask))
+            step = 2 * max(1, _CACHED_SCORES // (2 * count**2))
+            for heads in (slice(first, first + step) for first in range(0, len(query), step)):
+                result[heads] = attend(query[heads], keys[heads], values[heads], mask)
         return attended.flatten(1)
 
 

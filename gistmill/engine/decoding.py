@@ -17,7 +17,7 @@ from gistmill.engine.memories import Memory, extend, remember
 from gistmill.generators import Generation
 
 MAX_SEQUENCES = 24
-MAX_CACHED_TOKENS = 6144  # 96 kB each in bart-large
+MAX_CACHED_TOKENS = 8192  # up to 96 kB each in bart-large
 ENCODER_TOKENS = 512  # the activations of one pass then stay in the processor's cache
 # By how many of the latest tokens match the source. The length must not depend on the batch:
 # it changes the rounding in attention, and through that the summary.

@@ -14,6 +14,7 @@ from torch import Tensor
 from gistmill.engine.bart import EMBEDDINGS, Bart
 from gistmill.engine.config import BartConfig
 from gistmill.engine.conversion import convert
+from gistmill.engine.memory_use import tune_memory
 from gistmill.engine.precision import best_precision
 from gistmill.generators.checkpoints import Checkpoint
 from gistmill.places import cache_folder
@@ -23,6 +24,7 @@ _LAYOUT = 2  # raise this when `convert` changes what it writes
 
 @lru_cache(maxsize=2)  # a generator, and the model that checks it
 def load_bart(checkpoint: Checkpoint, config: BartConfig) -> tuple[Bart, Tokenizer]:
+    tune_memory()
     precision = best_precision()
     if (
         bits := precision.bits
