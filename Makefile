@@ -15,7 +15,7 @@ serve: $(INSTALLED)
 
 # Two at a time, since the cluster's tests mostly wait.
 test: $(INSTALLED) services
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=2 --dist=loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=2 --dist=loadfile --no-loadscope-reorder
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
