@@ -9,6 +9,7 @@ from db.queries import count_items, next_results
 from db.runs import load_run
 from db.store import Store
 from producer.health import troubles
+from producer.interrupts import interrupts_unmasked
 from producer.streams import Output
 from producer.terminal import ProgressBar, plural, say
 from workers.isolation import Isolation
@@ -25,6 +26,7 @@ def follow(store: Store, run_id: int, results: Output | None, isolation: Isolati
     size, given = before.total, 0
     try:
         with (
+            interrupts_unmasked(),
             ProgressBar("Summarizing", size, size - before.unfinished) as bar,
             _waiting(store, run_id, isolation, bar) as wait,
         ):

@@ -11,6 +11,7 @@ import typer
 from gistmill.errors import GistmillError, OutputClosed
 from producer.cli import documents, evaluation, feeds, runs, services, serving, training
 from producer.cli.exits import EXIT_OUTPUT_CLOSED, EXIT_USAGE
+from producer.interrupts import watch_for_interrupts
 
 app = typer.Typer(
     help="Short summaries of long documents, in which every sentence cites its source.",
@@ -26,6 +27,7 @@ for commands in (documents, runs, feeds, serving, services, evaluation, training
 
 def main() -> None:
     gc.set_threshold(50_000)  # by default, collecting takes a tenth of the time of imports
+    watch_for_interrupts()
     code: int | str | None = 0
     try:
         app()

@@ -77,7 +77,7 @@ def test_an_interrupted_run_carries_on_without_recomputing(cli, tmp_path, home, 
     before = finish_times(home)
     assert 0 < len(before) < 1500
     if way == signal.SIGINT:
-        assert (first.returncode, "carries on" in errors) == (130, True)
+        assert (first.returncode, "carries on" in errors) == (130, True), errors
 
     # Two at once, to show that they share the work and the file.
     with cli(*command, "-o", "other.jsonl", wait=False) as other:
@@ -263,3 +263,24 @@ def test_a_submitted_run_can_be_steered_without_a_broker(cli):
     assert [result["id"] for result in found] == [str(STUDY)]
     assert "Purged 3 runs" in cli("purge", "--older-than", "0s").stderr
     assert cli("search", "sensor").stdout == ""
+
+
+def test_ctrl_c_ends_cleanly_even_where_a_library_turns_it_into_an_error(tmp_path):
+    script = """if True:
+        import signal
+        from producer import cli, following
+
+        def read(*_):
+            try:
+                signal.raise_signal(signal.SIGINT)
+            except KeyboardInterrupt:
+                pass
+            raise RuntimeError("release unlocked lock")
+
+        following.next_results = read
+        cli.main()
+    """
+    records = write_records(tmp_path / "in.jsonl", 3)
+    command = [sys.executable, "-c", script, "summarize", records, *QUICK]
+    finished = subprocess.run(command, capture_output=True, text=True)
+    assert (finished.returncode, "carries on" in finished.stderr) == (130, True), finished.stderr
