@@ -10,8 +10,6 @@ from gistmill.checkers.wording import edits, keys, words_of
 
 @dataclass(frozen=True, slots=True)
 class Likeness:
-    new_words: float
-    """The share of its content words that they lack."""
     held_pairs: float
     """The share of its pairs of neighbouring words that they have."""
     substitutes: list[str]
@@ -20,12 +18,9 @@ class Likeness:
     @classmethod
     def of(cls, claim: Claim) -> Self:
         words, passages = words_of(claim.text), [words_of(passage) for passage in claim.cited]
-        known = {key for passage in passages for key in keys(passage)}
         known_pairs = {pair for passage in passages for pair in pairwise(keys(passage))}
-        content = [word.key for word in words if word.is_content]
         changes = [edit for edit in edits(words, passages[0]) if edit.added]
         return cls(
-            new_words=sum(key not in known for key in content) / max(1, len(content)),
             held_pairs=sum(p in known_pairs for p in pairwise(keys(words)))
             / max(1, len(words) - 1),
             substitutes=[
